@@ -1,0 +1,1 @@
+"""Room types, cameras, boxes, drawing, fitting and metrics."""

@@ -1,0 +1,102 @@
+"""The pinhole camera, and the project's one convention for it.
+
+Pixel centres are whole numbers from 0, with x to the right and y down, so a picture spans -0.5 to its size less 0.5.
+Camera space is glTF's: x right, y up, z towards the viewer. The world has y up, and the rotation from camera to
+world is Ry(yaw)·Rx(pitch)·Rz(roll). Positive yaw turns left and positive pitch looks up. Angles are in radians.
+
+The two matrix functions take `xp`, NumPy or `jax.numpy`, so that the fit differentiates the same geometry.
+"""
+
+import dataclasses
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float
+
+TO_OPENCV = np.diag([1.0, -1.0, -1.0])
+
+
+def rotation_matrix(yaw: Any, pitch: Any, roll: Any, xp: ModuleType = np) -> Any:
+    """The 3×3 rotation from camera to world."""
+    (cy, cp, cr), (sy, sp, sr) = (function(xp.array([yaw, pitch, roll])) for function in (xp.cos, xp.sin))
+    return xp.array(
+        [
+            [cy * cr + sy * sp * sr, sy * sp * cr - cy * sr, sy * cp],
+            [cp * sr, cp * cr, -sp],
+            [cy * sp * sr - sy * cr, sy * sr + cy * sp * cr, cy * cp],
+        ]
+    )
+
+
+def ray_matrix(focal: Any, cx: Any, cy: Any, xp: ModuleType = np) -> Any:
+    """The 3×3 matrix from a pixel (x, y, 1) to its ray in camera space, at depth 1."""
+    return xp.array([[1 / focal, 0, -cx / focal], [0, -1 / focal, cy / focal], [0, 0, -1]])
+
+
+def cell_centres(width: float, height: float, columns: int, rows: int) -> Float[np.ndarray, "rows columns 3"]:
+    """(x, y, 1) in a picture's pixels, at the centre of each cell of a grid laid over it."""
+    x, y = np.meshgrid((np.arange(columns) + 0.5) * width / columns, (np.arange(rows) + 0.5) * height / rows)
+    return np.stack([x - 0.5, y - 0.5, np.ones_like(x)], axis=-1)
+
+
+def rescale(points: Float[np.ndarray, "*n 2"], old: tuple[int, int], new: tuple[int, int]) -> Float[np.ndarray, "*n 2"]:
+    """Where points go when their picture is resized from one (width, height) to another."""
+    return (points + 0.5) * np.divide(new, old) - 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class Camera:
+    """A picture's size, its focal length and principal point in pixels, and the way that it faces."""
+
+    width: int
+    height: int
+    focal: float
+    cx: float
+    cy: float
+    yaw: float = 0.0
+    pitch: float = 0.0
+    roll: float = 0.0
+
+    @classmethod
+    def centred(
+        cls, width: int, height: int, fov: float, yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0
+    ) -> "Camera":
+        """A camera with its principal point in the middle, and the horizontal field of view `fov`."""
+        return cls(width, height, width / 2 / np.tan(fov / 2), (width - 1) / 2, (height - 1) / 2, yaw, pitch, roll)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def rotation(self) -> Float[np.ndarray, "3 3"]:
+        """From camera space to the world."""
+        return rotation_matrix(self.yaw, self.pitch, self.roll)
+
+    @property
+    def pixel_to_ray(self) -> Float[np.ndarray, "3 3"]:
+        """From a pixel (x, y, 1) to its ray in the world, at depth 1."""
+        return self.rotation @ ray_matrix(self.focal, self.cx, self.cy)
+
+    @property
+    def intrinsics(self) -> Float[np.ndarray, "3 3"]:
+        """OpenCV's K."""
+        return np.array([[self.focal, 0, self.cx], [0, self.focal, self.cy], [0, 0, 1]])
+
+    @property
+    def horizontal_fov(self) -> float:
+        return float(np.arctan((self.cx + 0.5) / self.focal) + np.arctan((self.width - 0.5 - self.cx) / self.focal))
+
+    def rays(self) -> Float[np.ndarray, "height width 3"]:
+        """Each pixel's ray in the world, at depth 1."""
+        return cell_centres(*self.size, *self.size) @ self.pixel_to_ray.T
+
+    def turned_to(self, rotation: Float[np.ndarray, "3 3"]) -> "Camera":
+        """This camera with another rotation from camera to world."""
+        yaw, roll = np.arctan2(rotation[0, 2], rotation[2, 2]), np.arctan2(rotation[1, 0], rotation[1, 1])
+        return dataclasses.replace(self, yaw=yaw, pitch=-np.arcsin(rotation[1, 2]), roll=roll)
+
+    def mirrored(self) -> "Camera":
+        """The camera of the mirrored picture, in a world mirrored in x."""
+        return dataclasses.replace(self, cx=self.width - 1 - self.cx, yaw=-self.yaw, roll=-self.roll)

@@ -1,0 +1,64 @@
+"""Polygons in a picture. All run clockwise on the screen, so the inside is on the right hand of each side."""
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+Points = Float[np.ndarray, "points 2"]
+Point = Float[np.ndarray, "2"]
+
+
+def frame(width: int, height: int) -> Points:
+    """The outline of the whole picture."""
+    return np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+
+
+def area(polygon: Points) -> float:
+    following = np.roll(polygon, -1, axis=0)
+    return float(np.sum(polygon[:, 0] * following[:, 1] - polygon[:, 1] * following[:, 0]) / 2)
+
+
+def clip(polygon: Points, line: Float[np.ndarray, "3"]) -> Points:
+    """The part of a convex polygon where line·(x, y, 1) is not negative."""
+    side = polygon @ line[:2] + line[2]
+    kept = []
+    for this in range(len(polygon)):
+        last = this - 1
+        if side[last] * side[this] < 0:
+            kept.append(polygon[last] + (polygon[this] - polygon[last]) * side[last] / (side[last] - side[this]))
+        if side[this] >= 0:
+            kept.append(polygon[this])
+    return np.reshape(kept, (-1, 2))
+
+
+def exit_point(start: Point, through: Point, width: int, height: int) -> Point:
+    """Where the ray from `start` through another point leaves the picture."""
+    low, _, high, _ = frame(width, height)
+    direction = through - start
+    moves = np.abs(direction) > 1e-9
+    reach = (np.where(direction > 0, high, low) - start)[moves] / direction[moves]
+    return np.clip(start + direction * (reach.min() if moves.any() else 0), low, high)
+
+
+def border_position(point: Point, width: int, height: int) -> float:
+    """How far round the border a point lies: 0 at the top-left corner, 1 at the top-right, and so on up to 4."""
+    x, y = (point + 0.5) / (width, height)
+    side = int(np.argmin([y, 1 - x, 1 - y, x]))
+    return side + (x, y, 1 - x, 1 - y)[side]
+
+
+def corners_between(start: Point, end: Point, width: int, height: int) -> list[Point]:
+    """The picture's corners that a clockwise walk along the border passes."""
+    first, last = (border_position(point, width, height) for point in (start, end))
+    last += 4 * (last < first)
+    return [frame(width, height)[corner % 4] for corner in range(8) if first < corner < last]
+
+
+def fill(polygon: Points, width: int, height: int) -> Bool[np.ndarray, "height width"]:
+    """The pixels whose centres are inside. Unlike OpenCV's and Pillow's, neighbouring polygons share no pixel."""
+    crossings = np.zeros((height, width + 1), bool)
+    for side in zip(polygon, np.roll(polygon, -1, axis=0), strict=True):
+        (x0, y0), (x1, y1) = sorted(side, key=lambda point: point[1])
+        rows = np.arange(max(np.ceil(y0), 0), min(np.ceil(y1), height)).astype(int)
+        columns = np.ceil(x0 + (rows - y0) * (x1 - x0) / (y1 - y0))
+        crossings[rows, np.clip(columns, 0, width).astype(int)] ^= True
+    return np.logical_xor.accumulate(crossings[:, :width], axis=1)
