@@ -1,0 +1,28 @@
+"""Draws a layout over its photo."""
+
+import cv2
+import numpy as np
+
+from roomnet_jax.formats.photos import Photo
+from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.geometry.metrics import Ids
+
+# By surface id, from Okabe and Ito's palette, which colour-blind viewers can tell apart.
+_TINTS = np.zeros((256, 1, 3), np.uint8)
+_TINTS[1:6, 0] = (230, 159, 0), (86, 180, 233), (204, 121, 167), (0, 158, 115), (0, 114, 178)
+_FRACTION_BITS = 4
+
+
+def tint(photo: Photo, ids: Ids, strength: float = 0.3) -> Photo:
+    return cv2.addWeighted(photo, 1 - strength, cv2.applyColorMap(ids, _TINTS), strength, 0)
+
+
+def draw_overlay(photo: Photo, layout: Layout) -> Photo:
+    picture = tint(photo, layout.draw())
+    sides = np.concatenate([np.stack([p, np.roll(p, -1, axis=0)], axis=1) for p in layout.surfaces.values()])
+    from_border = np.minimum(sides.mean(1) + 0.5, np.subtract(layout.size, 0.5) - sides.mean(1)).min(1)
+    edges = np.round(sides[from_border > 1e-3] * 2**_FRACTION_BITS).astype(np.int32)
+    thickness = max(1, round(max(layout.size) / 400))
+    for colour, width in (((0, 0, 0), 2 * thickness), ((255, 255, 255), thickness)):
+        cv2.polylines(picture, list(edges), False, colour, width, cv2.LINE_AA, _FRACTION_BITS)
+    return picture
