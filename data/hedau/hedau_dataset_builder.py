@@ -1,0 +1,8 @@
+"""The entry point for `tfds build data/hedau`."""
+
+from roomnet_jax.datasets.hedau import Hedau
+
+
+class Builder(Hedau):
+    __doc__ = Hedau.__doc__
+    name = "hedau"

@@ -1,0 +1,8 @@
+"""The entry point for `tfds build data/rendered`."""
+
+from roomnet_jax.datasets.rendered import Rendered
+
+
+class Builder(Rendered):
+    __doc__ = Rendered.__doc__
+    name = "rendered"

@@ -1,0 +1,1 @@
+"""TFDS builders, and the way from their examples to training batches."""

@@ -1,0 +1,28 @@
+"""Random cameras, as varied as those that people point at rooms."""
+
+import dataclasses
+
+import numpy as np
+
+from roomnet_jax.geometry.camera import Camera
+
+_ASPECTS = (4 / 3, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 9 / 16)
+_ASPECT_SHARES = (0.38, 0.2, 0.1, 0.05, 0.17, 0.06, 0.04)
+
+
+def random_aspect(rng: np.random.Generator) -> float:
+    """Width over height."""
+    return float(rng.choice(_ASPECTS, p=_ASPECT_SHARES))
+
+
+def random_camera(rng: np.random.Generator, long_side: int) -> Camera:
+    """Landscape or portrait, 40° to 110° along the long side, at any yaw; some look up, and some are off-centre."""
+    aspect = random_aspect(rng)
+    width, height = round(long_side * min(aspect, 1)), round(long_side / max(aspect, 1))
+    focal = long_side / 2 / np.tan(np.radians(rng.triangular(40, 72, 110)) / 2)
+    pitch = np.radians(rng.normal(-8, 9) if rng.random() < 0.85 else rng.uniform(-35, 30))
+    camera = Camera(width, height, focal, (width - 1) / 2, (height - 1) / 2, yaw=rng.uniform(-np.pi, np.pi))
+    if rng.random() < 0.15:  # Cropped, or with its verticals straightened as in a property listing.
+        cx, cy = camera.cx + rng.normal(0, 0.06) * width, camera.cy + rng.normal(-0.05, 0.1) * height
+        return dataclasses.replace(camera, cx=cx, cy=cy, pitch=pitch / 4)
+    return dataclasses.replace(camera, pitch=pitch, roll=np.radians(rng.normal(0, 2 if rng.random() < 0.85 else 6)))

@@ -1,0 +1,71 @@
+"""The data sets by name: preparing them, and reading them through Grain."""
+
+import os
+from pathlib import Path
+
+import grain
+import tensorflow_datasets as tfds
+from scipy.io.matlab import MatReadError
+
+from roomnet_jax.datasets import example, own_photos
+from roomnet_jax.datasets.builder import RoomBuilder
+from roomnet_jax.datasets.hedau import Hedau
+from roomnet_jax.datasets.lsun import Lsun
+from roomnet_jax.datasets.nyuv2 import Nyuv2
+from roomnet_jax.datasets.panoramas import Panoramas
+from roomnet_jax.datasets.rendered import Rendered
+from roomnet_jax.errors import RoomNetError
+
+BUILDERS: dict[str, type[RoomBuilder]] = {
+    builder.name: builder for builder in (Hedau, Lsun, Nyuv2, Panoramas, Rendered)
+}
+
+
+def data_folder(data_dir: Path | str | None) -> Path:
+    """Where prepared data sets are: by default, as for TFDS, $TFDS_DATA_DIR or ~/tensorflow_datasets."""
+    return Path(data_dir or os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")).expanduser()
+
+
+def find(name: str, data_dir: Path | str | None = None) -> RoomBuilder:
+    """The builder for NAME or NAME/CONFIG."""
+    base, _, config = name.partition("/")
+    if base not in BUILDERS or (config and config not in BUILDERS[base].builder_configs):
+        raise RoomNetError(f"There is no data set or folder called {name}. The sets are: {', '.join(BUILDERS)}.")
+    return BUILDERS[base](data_dir=data_folder(data_dir), config=config or None)
+
+
+def prepare(name: str, source: Path | None = None, data_dir: Path | str | None = None) -> RoomBuilder:
+    """Builds a data set from its source files, unless it is built already."""
+    builder = find(name, data_dir)
+    if not builder.is_prepared():
+        builder.check_source(source)
+        config = tfds.download.DownloadConfig(manual_dir=source, try_download_gcs=False)
+        try:
+            builder.download_and_prepare(download_config=config)
+        except (ValueError, KeyError, IndexError, MatReadError) as error:
+            raise RoomNetError(f"A file in {source} is damaged, or not in {name}'s format: {error!r}") from error
+    return builder
+
+
+def is_folder(name: str) -> bool:
+    """Whether a name is a folder of the user's own photos. For a folder called hedau, write ./hedau."""
+    return name.partition("/")[0] not in BUILDERS and Path(name).expanduser().is_dir()
+
+
+def default_split(name: str, data_dir: Path | str | None = None) -> str:
+    """The split to score when none is named."""
+    return "all" if is_folder(name) else find(name, data_dir).SPLITS[-1]
+
+
+def load(name: str, split: str, data_dir: Path | str | None = None) -> grain.MapDataset[example.Example]:
+    """A split's examples. A data set that needs no source files is prepared on the way."""
+    if is_folder(name):
+        return grain.MapDataset.source(own_photos.split_entries(Path(name).expanduser(), split)).map(own_photos.example)
+    builder = find(name, data_dir)
+    if builder.NEEDS and not builder.is_prepared():
+        command = f"roomnet prepare {name} --source DIR" + (f" --data-dir {data_dir}" if data_dir else "")
+        advice = f"Run `{command}`. {builder.MANUAL_DOWNLOAD_INSTRUCTIONS} {builder.ALTERNATIVES}"
+        raise RoomNetError(f"{name} is not prepared. {advice.strip()}")
+    if split not in builder.SPLITS:
+        raise RoomNetError(f"{name} has no split called {split}. It has: {', '.join(builder.SPLITS)}.")
+    return grain.MapDataset.source(prepare(name, None, data_dir).as_data_source(split)).map(example.decode)

@@ -1,0 +1,110 @@
+"""The one schema of every data set, in memory and as TFDS stores it."""
+
+import dataclasses
+import io
+from typing import Any
+
+import numpy as np
+import tensorflow_datasets as tfds
+from jaxtyping import Float, UInt8
+from PIL import Image
+
+from roomnet_jax.formats.photos import Photo
+from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.geometry.room import Room
+from roomnet_jax.geometry.room_types import MAX_KEYPOINTS, ROOM_TYPES
+
+ROOM, FURNITURE = 1, 2
+"""The values of `Example.furniture`."""
+
+
+def _unknown(*channels: int, dtype: type = np.uint8) -> Any:
+    return dataclasses.field(default_factory=lambda: np.zeros((1, 1, *channels), dtype))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Example:
+    """A photo and whatever is known about it.
+
+    Each map covers the whole photo at a resolution of its own, and is valid where it is not zero.
+    """
+
+    name: str
+    image: Photo
+    camera: Camera | None = None
+    room: Room | None = None
+    layout: Layout | None = None
+    surfaces: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
+    """Surface ids of the empty room. Without a `layout`, any wall may be marked as the front."""
+    furniture: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
+    normals: Float[np.ndarray, "_ _ 3"] = _unknown(3, dtype=np.float32)  # noqa: RUF009
+    """Of what is visible, in camera space."""
+    depth: Float[np.ndarray, "_ _"] = _unknown(dtype=np.float32)  # noqa: RUF009
+    """In metres along the camera's axis."""
+    jpeg: bytes | None = None
+    """The image's own file, if it should be stored as that rather than as a far larger PNG."""
+
+    @classmethod
+    def of_room(cls, name: str, image: Photo, room: Room, **maps: Any) -> "Example":
+        """An example whose camera, layout and, unless given, surfaces follow from its room."""
+        layout = room.layout()
+        return cls(name, image, room.camera, room, layout, **({"surfaces": layout.draw()} | maps))
+
+
+def features() -> tfds.features.FeaturesDict:
+    """Unknown numbers are NaN, and an unknown type is -1."""
+
+    def array(dtype: type, *channels: int) -> tfds.features.Tensor:
+        return tfds.features.Tensor(shape=(None, None, *channels), dtype=dtype, encoding="zlib")
+
+    return tfds.features.FeaturesDict(
+        {
+            "name": tfds.features.Text(),
+            "image": tfds.features.Image(shape=(None, None, 3)),
+            "camera": tfds.features.Tensor(shape=(6,), dtype=np.float32, doc="focal, cx, cy, yaw, pitch, roll"),
+            "distances": tfds.features.Tensor(shape=(6,), dtype=np.float32),
+            "type": tfds.features.Scalar(np.int32),
+            "keypoints": tfds.features.Tensor(shape=(MAX_KEYPOINTS, 2), dtype=np.float32),
+            "surfaces": array(np.uint8),
+            "furniture": array(np.uint8),
+            "normals": array(np.int8, 3),
+            "depth": array(np.float16),
+        }
+    )
+
+
+def encode(example: Example) -> dict[str, Any]:
+    picture = io.BytesIO(example.jpeg or b"")
+    if not example.jpeg:
+        Image.fromarray(example.image).save(picture, "PNG", compress_level=1)
+    room_type, keypoints = -1, np.full((MAX_KEYPOINTS, 2), np.nan, np.float32)
+    if example.layout and example.layout.type is not None:
+        room_type = example.layout.type
+        keypoints[: ROOM_TYPES[room_type].size] = example.layout.keypoints
+    return {
+        "name": example.name,
+        "image": io.BytesIO(picture.getvalue()),
+        "camera": np.float32(dataclasses.astuple(example.camera)[2:] if example.camera else [np.nan] * 6),
+        "distances": np.float32(example.room.distances if example.room else [np.nan] * 6),
+        "type": room_type,
+        "keypoints": keypoints,
+        "surfaces": example.surfaces,
+        "furniture": example.furniture,
+        "normals": np.round(example.normals * 127).astype(np.int8),
+        "depth": example.depth.astype(np.float16),
+    }
+
+
+def decode(record: dict[str, Any]) -> Example:
+    height, width = record["image"].shape[:2]
+    camera = room = layout = None
+    if not np.isnan(record["camera"]).any():
+        camera = Camera(width, height, *record["camera"].tolist())
+    if camera and not np.isnan(record["distances"]).any():
+        room = Room(camera, tuple(record["distances"].tolist()))
+        layout = room.layout()
+    elif (room_type := int(record["type"])) >= 0:
+        layout = Layout.from_keypoints(width, height, room_type, record["keypoints"][: ROOM_TYPES[room_type].size])
+    maps = record["surfaces"], record["furniture"], np.float32(record["normals"]) / 127, np.float32(record["depth"])
+    return Example(record["name"].decode(), record["image"], camera, room, layout, *maps)

@@ -1,0 +1,172 @@
+"""Each builder on small files written in its source's format."""
+
+import itertools
+import runpy
+
+import cv2
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+from PIL import Image
+
+from roomnet_jax import cli
+from roomnet_jax.datasets import catalogue, nyuv2, panoramas
+from roomnet_jax.datasets.ray_tracer import render
+from roomnet_jax.datasets.rendered import rendered_example
+from roomnet_jax.datasets.scenes import furnish
+from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.room import FACE_NORMALS, Room
+
+
+def prepared(name, source):
+    assert cli.main(["prepare", name, "--source", str(source), "--data-dir", str(source / "built")]) == 0
+    splits = catalogue.BUILDERS[name].SPLITS
+    return {split: {each.name: each for each in catalogue.load(name, split, source / "built")} for split in splits}
+
+
+def test_hedau(tmp_path):
+    (tmp_path / "Images").mkdir()
+    (tmp_path / "Images" / "Thumbs.db").touch()
+    # Sorted case-sensitively, Zebra is the first.
+    truth = {name: rendered_example(name, kind, 120) for name, kind in (("Zebra", 0), ("apartamento4", 5), ("bed", 4))}
+    for name, example in truth.items():
+        Image.fromarray(example.image).save(tmp_path / "Images" / f"{name}.jpg")
+        fields = np.uint8([0, 1, 5, 4, 2, 2 if name == "bed" else 3])[example.surfaces]
+        fields[:2], fields[:, :2] = 0, 6
+        labels = np.where(example.furniture == 2, 6, fields * (fields != 6))
+        scipy.io.savemat(tmp_path / f"{name}_labels.mat", {"fields": fields, "labels": labels})
+    scipy.io.savemat(tmp_path / "traintestind.mat", {"trainind": [[3, 2]], "testind": [[1]]})
+
+    splits = prepared("hedau", tmp_path)
+    assert [list(examples) for examples in splits.values()] == [["bed"], ["apartamento4"], ["Zebra"]]
+    for name, example in (splits["train"] | splits["validation"] | splits["test"]).items():
+        assert example.layout.type == truth[name].layout.type
+        assert not example.surfaces[:2].any() and not example.surfaces[:, :2].any()
+        np.testing.assert_array_equal(example.surfaces[2:, 2:], truth[name].surfaces[2:, 2:])
+        np.testing.assert_array_equal(example.furniture[2:, 2:], truth[name].furniture[2:, 2:])
+
+
+def test_lsun(tmp_path):
+    for folder in ("images", "layout_seg"):
+        (tmp_path / folder).mkdir()
+    truth = {f"sun_{kind}": rendered_example("lsun", kind, 80) for kind in (0, 5, 9)}
+    records = []
+    for name, example in truth.items():
+        Image.fromarray(example.image).convert("L" if name == "sun_5" else "RGB").save(
+            tmp_path / "images" / f"{name}.jpg"
+        )
+        scipy.io.savemat(tmp_path / "layout_seg" / f"{name}.mat", {"layout": 6 - example.surfaces})
+        records.append((name, "bedroom", example.layout.type, example.layout.keypoints + 1, example.surfaces.shape))
+    fields = [(field, object) for field in ("image", "scene", "type", "point", "resolution")]
+    for split, chosen in (("training", records[:2]), ("validation", records[2:])):
+        scipy.io.savemat(tmp_path / f"{split}.mat", {split: np.array(chosen, fields)})
+
+    splits = prepared("lsun", tmp_path)
+    assert sorted(splits["train"]) == ["sun_0", "sun_5"] and list(splits["validation"]) == ["sun_9"]
+    for name, example in (splits["train"] | splits["validation"]).items():
+        assert example.image.shape == truth[name].image.shape
+        np.testing.assert_allclose(example.layout.keypoints, truth[name].layout.keypoints, atol=1e-4)
+        np.testing.assert_array_equal(example.surfaces, truth[name].surfaces)
+
+
+@pytest.mark.parametrize("form", ["official", "frames"])
+def test_nyuv2(form, tmp_path):
+    room = Room(Camera(**vars(nyuv2.CAMERA) | {"yaw": 0.5, "pitch": -0.2}), (1.4, 1.2, 2, 3.5, 3, 1))
+    rng = np.random.default_rng(0)
+    picture, ids = render(furnish(room, rng), rng), room.layout().draw()
+    kinds = np.where(picture.is_furniture, 3, np.minimum(ids, 3) % 3)  # wall, floor, ceiling, bed
+    # Frame 2 is for testing, and the runs of training frames on either side fall in different splits.
+    frames, test_frames = range(1, 8), [2, 3, 4, 5, 6]
+    if form == "official":
+        with h5py.File(tmp_path / "nyu_depth_v2_labeled.mat", "w") as file:
+            raw = picture.depth * (np.arange(640) < 560)
+            for key, frame in {
+                "images": picture.image,
+                "depths": picture.depth,
+                "rawDepths": raw,
+                "labels": kinds + 1,
+            }.items():
+                file[key] = np.stack([frame.T] * len(frames))
+            names = [
+                file.create_dataset(f"#refs#/{n}", data=np.uint16([list(n.encode())]).T)
+                for n in ("wall", "floor", "ceiling", "bed")
+            ]
+            file["names"] = np.array([[name.ref for name in names]], h5py.ref_dtype)
+        scipy.io.savemat(tmp_path / "splits.mat", {"trainNdxs": [[1], [7]], "testNdxs": np.c_[test_frames]})
+    else:
+        rows = [f"{frame:04},{'test' if frame in test_frames else 'train'},6" for frame in frames]
+        (tmp_path / "index.csv").write_text("\n".join(["frame,split,max_depth_m", *rows]))
+        pictures = {
+            "rgb/{}.jpg": picture.image,
+            "depth/{}.png": picture.depth / 6 * 255,
+            "labels40/{}.png": np.array([0, 1, 21, 3])[kinds],
+        }
+        for (name, pixels), frame in itertools.product(pictures.items(), frames):
+            (path := tmp_path / name.format(f"{frame:04}")).parent.mkdir(exist_ok=True)
+            Image.fromarray(pixels.astype(np.uint8)).save(path, quality=95)
+
+    builder = catalogue.find("nyuv2", tmp_path)
+    builder.check_source(tmp_path)
+    others = [each.name for split in ("train", "validation") for each in builder.examples(tmp_path, split)]
+    example = next(builder.examples(tmp_path, "test"))
+    assert sorted(others) == ["0001", "0007"] and example.name == "0002"
+    assert np.abs(example.image.astype(int) - picture.image).mean() < 3
+    assert np.mean(example.surfaces != ids) < 0.02
+    np.testing.assert_array_equal(example.furniture == 2, picture.is_furniture)
+    cosines = np.sum(example.normals * cv2.resize(picture.normals, example.normals.shape[1::-1]), -1)
+    assert np.median(cosines[example.normals.any(-1)]) > 0.995
+    assert example.normals[:, 190:].any() == (form == "frames")
+
+
+def test_panoramas(tmp_path):
+    """Each face of the panorama has its own grey, so a view's pixels show whether its labels are right."""
+    distances, turn = np.array([1.5, 1.2, 2, 3, 1.5, 2.5]), 0.4
+
+    def direction(column, row):
+        longitude, latitude = ((column + 0.5) / 512 - 0.5) * 2 * np.pi + turn, (0.5 - (row + 0.5) / 256) * np.pi
+        return np.stack(
+            [np.sin(longitude) * np.cos(latitude), np.sin(latitude), -np.cos(longitude) * np.cos(latitude)], -1
+        )
+
+    rays = direction(*np.meshgrid(np.arange(512), np.arange(256)))
+    greys = np.uint8(20 + 40 * (rays @ -FACE_NORMALS.T / distances).argmax(-1))
+    corners = [(x, y, z) for x, z in ((-2, 2.5), (-2, -3), (1.5, -3), (1.5, 2.5)) for y in (1.2, -1.5)]
+    pixels = [np.unravel_index((rays @ corner).argmax(), greys.shape)[::-1] for corner in corners]
+    for folder in ("img", "label_cor"):
+        (tmp_path / folder).mkdir()
+    for name, points in (("box", pixels), ("not_a_box", pixels + pixels[:2])):
+        Image.fromarray(greys).save(tmp_path / "img" / f"{name}.jpg", quality=95)
+        np.savetxt(tmp_path / "label_cor" / f"{name}.txt", points, "%d")
+
+    examples = [
+        each for split in panoramas.Panoramas.SPLITS for each in catalogue.find("panoramas").examples(tmp_path, split)
+    ]
+    assert examples and all(each.name.startswith("box_") for each in examples)
+    for example in examples:
+        np.testing.assert_allclose(sorted(example.room.distances), sorted(distances), rtol=0.03)
+        faces = example.image[..., 0] // 40
+        assert (
+            sum(np.bincount(faces[example.surfaces == id]).max() for id in np.unique(example.surfaces))
+            > 0.97 * faces.size
+        )
+
+
+def test_a_wrong_source_or_name_gets_a_message(tmp_path, capsys):
+    for arguments in (["hedau"], ["hedau", "--source", str(tmp_path)], ["headu"]):
+        assert cli.main(["prepare", *arguments]) == 1
+    errors = capsys.readouterr().err
+    assert "--source is missing" in errors and "has no Images, traintestind.mat" in errors and "hedau, lsun" in errors
+
+
+@pytest.mark.parametrize("name", catalogue.BUILDERS)
+def test_each_set_has_its_tfds_entry_point(name, root):
+    assert (root / "data" / name / "README.md").exists()
+    builder = runpy.run_path(root / "data" / name / f"{name}_dataset_builder.py")["Builder"]
+    assert issubclass(builder, catalogue.BUILDERS[name]) and builder.name == name
+
+
+def test_boxes_fit_hedaus_real_masks(real_data):
+    examples = catalogue.find("hedau").examples(real_data / "hedau" / "groundtruth", "train")
+    wrong = [np.mean((e.layout.draw() != e.surfaces)[e.surfaces > 0]) for e in itertools.islice(examples, 12)]
+    assert np.mean(wrong) < 0.012

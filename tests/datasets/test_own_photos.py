@@ -1,0 +1,86 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import roomnet_jax
+from roomnet_jax import RoomNetError, cli, main
+from roomnet_jax.datasets import catalogue, own_photos
+from roomnet_jax.datasets.rendered import rendered_example
+
+
+def add(folder, name, example, **changes):
+    (folder / name).mkdir(parents=True)
+    Image.fromarray(example.image).save(folder / f"{name}.jpg")
+    label = {"type": example.layout.type, "keypoints": example.layout.keypoints.round().tolist()} | changes
+    (folder / name / "layout.json").write_text(json.dumps(label))
+
+
+def test_every_form_of_label_gives_the_same_example(example, tmp_path):
+    add(tmp_path, "json", example)
+    (tmp_path / "room").mkdir()
+    for photo in ("grey.jpg", "palette.jpg", "rgb.jpg", "room/photo.jpg"):
+        Image.fromarray(example.image).save(tmp_path / photo)
+    mask = Image.fromarray(example.surfaces)
+    mask.save(tmp_path / "grey_mask.png")
+    mask.convert("RGBA").save(tmp_path / "rgb_mask.png")
+    mask.save(tmp_path / "room" / "surfaces.png")
+    mask.putpalette(np.random.default_rng(0).integers(0, 256, 18).tolist())
+    mask.save(tmp_path / "palette_mask.png")
+    examples = list(catalogue.load(str(tmp_path), "all"))
+    assert len(examples) == 5
+    for each in examples:
+        assert each.layout.type == 0 and np.mean(each.surfaces != example.surfaces) < 0.015
+
+
+def test_corrected_predictions_are_labels(example, tiny_run, tmp_path):
+    Image.fromarray(example.image).save(tmp_path / "a.jpg")
+    Image.fromarray(example.image[:, ::-1]).save(tmp_path / "a.png")
+    assert cli.main(["predict", str(tmp_path), "--out", str(tmp_path), "--model", str(tiny_run)]) == 0
+    for folder, layout in (("a", example.layout), ("a_png", example.layout.mirrored())):
+        path = tmp_path / folder / "layout.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"type": 0, "keypoints": layout.keypoints.tolist()}))
+    plain, mirrored = catalogue.load(str(tmp_path), "all")
+    np.testing.assert_array_equal(plain.surfaces, example.surfaces)
+    np.testing.assert_array_equal(mirrored.surfaces, example.layout.mirrored().draw())
+
+
+def test_check_names_every_inconsistent_label_and_draws_them_all(example, tmp_path, capsys):
+    points = example.layout.keypoints
+    add(tmp_path, "good <b>", example)
+    add(tmp_path, "count", example, type=4)
+    add(tmp_path, "order", example, keypoints=points[[6, 7, 4, 5, 2, 3, 0, 1]].tolist())
+    add(tmp_path, "scaled", example, keypoints=(points * 2).tolist())
+    add(tmp_path, "upside_down", example, type=9, keypoints=[[199, 60], [0, 60]])
+    for name in ("unlabelled", "small"):
+        Image.fromarray(example.image).save(tmp_path / f"{name}.jpg")
+    Image.fromarray(example.surfaces[::2]).save(tmp_path / "small_mask.png")
+
+    assert cli.main(["check", str(tmp_path), "--report", str(report := tmp_path / "labels.html")]) == 1
+    output = capsys.readouterr().out
+    assert all(name in output for name in ("count", "order", "scaled", "upside_down", "unlabelled", "small_mask"))
+    assert "good" not in output and "6 of 7" in output
+    assert report.read_text().count("<figure>") == 7 and "good &lt;b&gt;" in report.read_text()
+    with pytest.raises(RoomNetError, match="count"):
+        list(catalogue.load(str(tmp_path), "all"))
+
+
+def test_a_rooms_photos_stay_in_one_split(example, tmp_path):
+    for room in range(5):
+        for photo in "ab":
+            add(tmp_path / f"room{room}", photo, example)
+    train, validation = (
+        [e.photo.parent for e in own_photos.split_entries(tmp_path, s)] for s in ("train", "validation")
+    )
+    assert (len(train), len(validation)) == (8, 2) and not set(train) & set(validation)
+
+
+@pytest.mark.slow
+def test_fine_tuning_the_shipped_model(tmp_path, capsys):
+    for index in range(3):
+        add(tmp_path / "my photos", f"room{index}", rendered_example(f"own {index}", 5, 320))
+    flags = "--config.steps=2", "--config.batch_size=2", f"--workdir={tmp_path / 'run'}"
+    assert main.main([f"--config=configs/finetune.py:{tmp_path / 'my photos'}", *flags]) == 0
+    tuned, shipped = (roomnet_jax.load(model)(cli.EXAMPLE).surface_ids() for model in (tmp_path / "run", None))
+    assert np.mean(tuned != shipped) < 0.03
