@@ -1,1 +1,27 @@
-"""A room from one photo."""
+"""A room's walls, floor and ceiling from one photo: `roomnet_jax.predict("photo.jpg")`."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from roomnet_jax.errors import RoomNetError
+
+if TYPE_CHECKING:
+    from roomnet_jax.formats.result import Result
+    from roomnet_jax.inference.predictor import PathLike, Predictor
+
+__all__ = ["RoomNetError", "load", "predict"]
+
+
+def load(model: "PathLike | None" = None, encoder: "PathLike | None" = None) -> "Predictor":
+    """A predictor to call on each photo. `model` is a training run's folder; the default is the shipped model."""
+    from roomnet_jax.inference.predictor import Predictor  # Here, so that `roomnet --help` need not wait for JAX.
+
+    return Predictor.load(model, encoder)
+
+
+_load_once = functools.cache(load)
+
+
+def predict(photo: Any, *, decoder: str | None = None, encoder: "PathLike | None" = None) -> "Result":
+    """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call."""
+    return _load_once(encoder=encoder)(photo, decoder)

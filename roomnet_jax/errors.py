@@ -1,15 +1,22 @@
 """The one exception that users are meant to read, and how the commands show it."""
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 
 class RoomNetError(Exception):
     """A fault in the input or the set-up. The commands print its message without a traceback."""
 
-    @classmethod
-    def needs_train_extra(cls, error: ModuleNotFoundError) -> "RoomNetError":
-        return cls(f"This needs {error.name}, from the `train` extra. In the checkout, run: pip install '.[train]'")
+
+@contextlib.contextmanager
+def needs_train_extra() -> Iterator[None]:
+    """Goes round imports that the base install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = "Install roomnet-jax with it: in a checkout, pip install '.[train]'"
+        raise RoomNetError(f"This needs {error.name}, which comes with the `train` extra. {advice}") from error
 
 
 def run_command(command: Callable[[], int]) -> int:

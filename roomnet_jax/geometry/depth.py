@@ -66,6 +66,8 @@ def room_from_depth(
 
     `surfaces` marks the visible floor and ceiling by their ids, and every visible wall as the front wall.
     """
+    if np.count_nonzero(surfaces[valid]) <= 0.1 * valid.sum():
+        return None
     pixels = cell_centres(*camera.size, *depth.shape[::-1])[valid]
     depth, normals, surfaces = depth[valid], normals[valid], surfaces[valid]
     camera = camera.turned_to(manhattan_rotation(normals, np.where(surfaces > 0, 1, 0.2)))
@@ -84,5 +86,5 @@ def room_from_depth(
 
     fraction = (reach / distances).max(1)  # of the way from the camera to the box
     on_box = np.abs(fraction[surfaces > 0] - 1) < 0.12
-    agrees = on_box.mean() > 0.85 and np.mean(fraction > 1.15) < 0.06 and np.mean(surfaces > 0) > 0.1
+    agrees = on_box.mean() > 0.85 and np.mean(fraction > 1.15) < 0.06
     return Room(camera, tuple(distances.tolist())).facing_front() if agrees else None

@@ -69,7 +69,9 @@ def fit_to_maps(
     return _fit(target, np.broadcast_to(weight, target.shape), size, segments, weights)[0]
 
 
-def fit_to_mask(ids: UInt8[np.ndarray, "rows columns"], size: tuple[int, int], segments: Segments = NO_SEGMENTS) -> Room:
+def fit_to_mask(
+    ids: UInt8[np.ndarray, "rows columns"], size: tuple[int, int], segments: Segments = NO_SEGMENTS
+) -> Room:
     """The room that best explains surface ids, with 0 for unknown, that cover a picture of this (width, height)."""
     shares = soft_surfaces(ids, grid=40)
     known = shares.sum(-1, keepdims=True)
@@ -169,7 +171,9 @@ def _refine(start: Parameters, grid: _Grid, lines: _Lines, tolerances: np.ndarra
         parameters, damping = state
         now, linear = jax.linearize(residuals, parameters)
         jacobian = jax.vmap(linear)(jnp.eye(len(parameters)))
-        moved = parameters - jnp.linalg.solve(jacobian @ jacobian.T + damping * jnp.eye(len(parameters)), jacobian @ now)
+        moved = parameters - jnp.linalg.solve(
+            jacobian @ jacobian.T + damping * jnp.eye(len(parameters)), jacobian @ now
+        )
         old, new = jnp.sum(now**2), jnp.sum(residuals(moved) ** 2)
         better = new < old
         state = jnp.where(better, moved, parameters), damping * jnp.where(better, 0.3, 6)

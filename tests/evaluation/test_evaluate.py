@@ -1,0 +1,68 @@
+import json
+import runpy
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from roomnet_jax import cli
+from roomnet_jax.datasets import catalogue
+from roomnet_jax.evaluation import scores
+from roomnet_jax.geometry.metrics import pixel_errors
+
+
+@pytest.fixture
+def evaluate(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        assert cli.main(["evaluate", "rendered/tiny", *map(str, arguments)]) == status
+        output = capsys.readouterr()
+        rows = [line.split() for line in output.out.splitlines() if line.startswith(scores.MEASURES)]
+        return output.err if status else {row[0]: float(row[1]) for row in rows}
+
+    return run
+
+
+def test_a_model_and_its_written_predictions_score_alike(evaluate, tiny_run, tmp_path):
+    for example in catalogue.load("rendered/tiny", "test"):
+        Image.fromarray(example.image).save(tmp_path / f"{example.name}.png")
+    assert cli.main(["predict", ".", "--model", str(tiny_run)]) == 0
+    direct = evaluate("--model", tiny_run)
+    assert direct == evaluate("--predictions", "results") and direct.keys() == set(scores.MEASURES)
+    page = (tmp_path / "evaluation.html").read_text()
+    assert "true by row" in page and page.count("<figure>") == 11
+
+
+def test_anyones_masks_or_keypoints(evaluate, tmp_path):
+    for example in catalogue.load("rendered/tiny", "test"):
+        (folder := tmp_path / "keypoints" / example.name).mkdir(parents=True)
+        label = {"type": example.layout.type, "keypoints": example.layout.keypoints.tolist()}
+        (folder / "layout.json").write_text(json.dumps(label))
+        Image.fromarray(50 * example.surfaces).save(tmp_path / f"{example.name}.png")
+    assert evaluate("--predictions", ".") == {"pixel_error": 0, "pixel_error_gaps_counted": 0}
+    assert list(evaluate("--predictions", "keypoints").values()) == [0, 0, 0, 100]
+    (tmp_path / "test_3.png").unlink()
+    assert "no prediction for test_3" in evaluate("--predictions", ".", status=1)
+
+
+def test_the_report_replaces_no_other_file(evaluate, tiny_run, tmp_path):
+    (tmp_path / "evaluation.html").write_text("mine")
+    assert "did not write it" in evaluate("--model", tiny_run, status=1)
+    assert (tmp_path / "evaluation.html").read_text() == "mine"
+
+
+def test_the_interval_is_near_two_standard_errors():
+    values = np.random.default_rng(0).normal(10, 3, 400)
+    interval = scores.summarise([scores.Score("", 0, 0, np.nan, value, value, 0) for value in values])["pixel_error"]
+    assert interval.high - interval.low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
+
+
+def test_pixel_errors_agree_with_the_independent_scorer(real_data):
+    if not (script := real_data.parent / "score.py").exists():
+        pytest.skip("needs the independent scorer beside the real data")
+    theirs = runpy.run_path(script)["pixel_error"]
+    for truth, predicted in np.random.default_rng(0).integers(0, 6, (10, 2, 9, 9), np.uint8):
+        assert pixel_errors(truth, predicted) == pytest.approx(
+            (theirs(truth, predicted, truth > 0), theirs(truth, predicted))
+        )

@@ -1,0 +1,85 @@
+"""These download the encoder once."""
+
+import json
+
+import huggingface_hub
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import roomnet_jax
+from roomnet_jax import cli
+from roomnet_jax.datasets.bundled import bundled_example
+from roomnet_jax.geometry.metrics import keypoint_error
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return roomnet_jax.predict(cli.EXAMPLE)
+
+
+def test_the_bundled_example_comes_out_right(clean):
+    truth = bundled_example()
+    assert np.abs(clean.photo.astype(int) - truth.image).mean() < 3
+    assert clean.type == truth.layout.type
+    assert np.mean(clean.surface_ids() != truth.surfaces) < 0.03
+    assert keypoint_error(truth.layout.keypoints, clean.keypoints, truth.camera.size) < 0.015
+    assert clean.camera.horizontal_fov_deg == pytest.approx(np.degrees(truth.camera.horizontal_fov), abs=5)
+    floor, ceiling, left, _, right, _ = truth.room.distances
+    assert (clean.room.height_m, clean.room.width_m) == pytest.approx((floor + ceiling, left + right), rel=0.08)
+
+
+def test_the_command_writes_what_python_returns_and_imports_no_training_library(clean, python, tmp_path):
+    script = "import sys; from roomnet_jax import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    modules = python("-c", script, "predict", cli.EXAMPLE, "--out", tmp_path, HF_HUB_OFFLINE="1").stdout.split()
+    assert not {"tensorflow_datasets", "grain", "orbax", "ml_collections", "tensorflow", "torch"} & set(modules)
+    content = json.loads((tmp_path / "example" / "layout.json").read_text())
+    assert content.keys() == clean.to_dict().keys()
+    np.testing.assert_allclose(content["keypoints"], clean.keypoints, atol=0.5)
+    assert Image.open(tmp_path / "example" / "overlay.jpg").size == (clean.image.width, clean.image.height)
+
+    surfaces = Image.open(tmp_path / "example" / "surfaces.png")
+    redrawn = Image.new("L", surfaces.size)
+    for number, name in enumerate(["floor", "ceiling", "left_wall", "front_wall", "right_wall"], start=1):
+        ImageDraw.Draw(redrawn).polygon([(round(x), round(y)) for x, y in content["surfaces"][name]], number)
+    assert surfaces.mode == "L" and np.mean(np.asarray(surfaces) != redrawn) < 0.005
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda image: image.convert("L"), lambda image: image.quantize(), lambda image: image.resize((8000, 6000))],
+    ids=["grey", "palette", "48 megapixels"],
+)
+def test_the_same_photo_in_another_form_gives_the_same_layout(change, clean):
+    result = roomnet_jax.predict(change(Image.open(cli.EXAMPLE)))
+    assert result.type == clean.type
+    assert np.mean(result.layout.draw(clean.layout.size) != clean.surface_ids()) < 0.02
+
+
+@pytest.mark.parametrize("decoder", ["argmax", "refined"])
+def test_keypoint_decoders_give_a_layout_and_no_camera(decoder, clean):
+    result = roomnet_jax.predict(clean.photo, decoder=decoder)
+    assert (result.type, result.camera, result.planes, result.scale) == (clean.type, None, None, "unknown")
+    assert np.mean(result.surface_ids() != clean.surface_ids()) < 0.08
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (16, 3000), (900, 40)])
+def test_a_blank_picture_of_any_shape_gives_a_valid_result(shape):
+    result = roomnet_jax.predict(np.zeros(shape, np.uint8))
+    assert result.surface_ids().shape == shape and json.loads(result.to_json())["surfaces"]
+
+
+def test_without_the_encoder_the_message_says_what_to_download(python, tmp_path):
+    command = "-m", "roomnet_jax.cli", "predict", "--example", "--out", tmp_path / "out"
+    message = python(*command, status=1, HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1").stderr
+    assert "dinov2-small/resolve/" in message and "--encoder" in message and "Traceback" not in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_encoder_loads_from_a_folder(clean, tmp_path):
+    spec = roomnet_jax.load().spec.encoder
+    with pytest.raises(roomnet_jax.RoomNetError, match="missing, damaged"):
+        roomnet_jax.load(encoder=tmp_path)
+    cached = huggingface_hub.hf_hub_download(spec.repository, "model.safetensors", revision=spec.revision)
+    (tmp_path / "model.safetensors").symlink_to(cached)
+    np.testing.assert_array_equal(roomnet_jax.load(encoder=tmp_path)(cli.EXAMPLE).keypoints, clean.keypoints)
