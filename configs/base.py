@@ -1,0 +1,117 @@
+"""Every field of a config, set as in the paper. The other files here are differences from this one."""
+
+import dataclasses
+from collections.abc import Callable
+
+from ml_collections import ConfigDict
+
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.models.roomnet import Architecture
+
+
+def paper(option: str = "", **variant: int | bool) -> ConfigDict:
+    """The paper's experiment for one variant of `Architecture`. `option` is what follows the colon in --config."""
+    config = ConfigDict(
+        {
+            "model": {
+                "architecture": dataclasses.asdict(Architecture()) | variant,
+                "input_size": 320,
+                "decoder": "argmax",
+            },
+            "start_from": "",  # Another run's folder, or "shipped". Layers that match in name and shape are copied.
+            "data": {
+                # Each data set or folder, with its views of each photo: 2 is the photo and its mirror, more adds crops.
+                "train": (("lsun", 2),),
+                "validation": ("lsun",),
+                "validation_limit": 0,  # Photos from each set. 0 is all.
+                "in_memory": False,
+            },
+            "loss": {
+                "sigma": 5.0,  # In heatmap cells.
+                "background_weight": 0.2,
+                "deep_supervision": True,
+                "weights": {"keypoints": 1.0, "type": 5.0},
+            },
+            "optimiser": {
+                "name": "sgd",
+                "learning_rate": 1e-5,
+                "momentum": 0.9,
+                "weight_decay": 5e-4,
+                "drop_at": (150 / 225, 200 / 225),  # Fractions of the run.
+                "drop_factor": 5.0,
+            },
+            "batch_size": 20,
+            "epochs": 225.0,
+            "steps": 0,  # Above 0, this takes the place of `epochs`.
+            "checkpoint_every": 1000,  # Each checkpoint is validated.
+            "seed": 0,
+            # These may change when a run resumes.
+            "machine": {
+                "data_dir": "",  # By default $TFDS_DATA_DIR, or ~/tensorflow_datasets.
+                "encoder_dir": "",  # A folder with the frozen encoder's weights, in place of a download.
+                "dtype": "",  # By default bfloat16 on a GPU or TPU, and float32 on a CPU.
+                "remat": True,  # Recomputes activations in the backward pass, to save memory.
+                "log_every": 20,
+                "distributed": False,  # Several hosts that JAX can find by itself.
+                "coordinator": "",  # Several hosts by hand: HOST:PORT of host 0, their number, and this one's.
+                "hosts": 1,
+                "host": 0,
+            },
+        }
+    )
+    return with_option(config, option, {"hedau": _on_hedau, "quick": _quick, "small": _small, "tiny": _tiny})
+
+
+def with_option(config: ConfigDict, option: str, options: dict[str, Callable[[ConfigDict], None]]) -> ConfigDict:
+    if option and option not in options:
+        raise RoomNetError(f"This config has no option `{option}`. It has: {', '.join(options)}.")
+    if option:
+        options[option](config)
+    return config
+
+
+def _on_hedau(config: ConfigDict) -> None:
+    """The full network and recipe, on Hedau's training photos."""
+    config.data.update(train=(("hedau", 2),), validation=("hedau",))
+    config.checkpoint_every = 100
+
+
+def _narrow(config: ConfigDict) -> None:
+    """A network that 2 cores can train, at 96×96. It uses AdamW, since SGD would need far more steps."""
+    config.model.input_size = 96
+    config.model.architecture.update(
+        stem=((8,), (16,), (32,)),
+        enc4=(32, 32),
+        enc5=(32, 32),
+        dec5=(32, 32),
+        dec4=(32, 32),
+        type_head=(64,),
+        dropout=0.05,
+    )
+    config.loss.update(sigma=1.5, weights={"keypoints": 1.0, "type": 0.5})  # σ is the same share of the picture.
+    config.optimiser.update(name="adamw", learning_rate=4e-3, weight_decay=0.05)
+    config.data.in_memory = True
+    config.machine.remat = False
+
+
+def _quick(config: ConfigDict) -> None:
+    """The narrow network on rendered rooms, which need no download."""
+    _narrow(config)
+    config.data.update(train=(("rendered/small", 2),), validation=("rendered/small",))
+    config.update(steps=1000, checkpoint_every=500)
+
+
+def _small(config: ConfigDict) -> None:
+    """The narrow network on real photos: the comparison of variants that docs/paper.md reports."""
+    _narrow(config)
+    config.data.update(train=(("hedau", 6), ("panoramas", 1)), validation=("hedau", "panoramas"))
+    config.update(steps=1500, checkpoint_every=1500)
+
+
+def _tiny(config: ConfigDict) -> None:
+    """A few steps, to see that a set-up works. It learns nothing."""
+    _narrow(config)
+    config.model.input_size = 32
+    config.model.architecture.update(stem=((4,),) * 3, enc4=(4,), enc5=(4,), dec5=(4,), dec4=(4,), type_head=(8,))
+    config.data.update(train=(("rendered/tiny", 2),), validation=("rendered/tiny",))
+    config.update(steps=4, checkpoint_every=2, batch_size=4)

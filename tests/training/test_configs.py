@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+from roomnet_jax import RoomNetError, main
+from roomnet_jax.inference import saved_model
+from roomnet_jax.tasks.layout import LayoutTask
+from roomnet_jax.training import flags
+from roomnet_jax.training.batches import batches
+from roomnet_jax.training.optimisers import make_optimiser
+from roomnet_jax.training.step import initial_state, make_step
+
+FILES = sorted(path.stem for path in (Path(__file__).parents[2] / "configs").glob("[a-z]*.py"))
+VARIANTS = [name for name in FILES if name not in ("base", "pretrained", "finetune")]
+
+
+@pytest.mark.parametrize("name", [*VARIANTS, "pretrained"])
+def test_every_config_takes_a_step_that_moves_every_kernel(name):
+    config, _ = flags.load_config(f"configs/{name}.py:tiny")
+    config.optimiser.update(name="sgd", learning_rate=1.0, weight_decay=0.0)
+    task, optimiser = LayoutTask(config), make_optimiser(config.optimiser, 100)
+    state = jax.jit(lambda: initial_state(task, optimiser, 0))()
+    before = jax.tree.map(np.array, state["variables"]["params"])
+    state, scalars = make_step(task, optimiser, 0)(state, *next(batches(task.samples, 4, 0, range(1))))
+    assert np.isfinite(scalars["loss"])
+    moved = jax.tree.map(
+        lambda old, new: old.ndim < 2 or bool((old != new).any()), before, state["variables"]["params"]
+    )
+    assert all(jax.tree.leaves(moved)), moved
+
+
+def test_the_variants_all_differ():
+    assert len({flags.load_config(f"configs/{name}.py")[0].to_json() for name in VARIANTS}) == len(VARIANTS) == 9
+
+
+def test_the_shipped_weights_are_the_pretrained_configs():
+    config, _ = flags.load_config("configs/pretrained.py")
+    assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load(saved_model.SHIPPED)[0]
+
+
+def test_without_lsun_the_papers_config_stops_and_names_the_alternatives(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(RoomNetError, match=r"roomnet prepare lsun.*training\.mat.*:quick.*:hedau"):
+        main.main(["--config=configs/mred.py"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_any_field_can_be_changed():
+    changes = [
+        "batch_size=8",
+        "epochs=2",
+        "optimiser.learning_rate=1e-3",
+        "machine.remat=false",
+        "data.train=[('a', 2)]",
+    ]
+    config, workdir = flags.parse(
+        ["--config", "configs/mred.py:hedau", *(f"--config.{c}" for c in changes), "--config.seed", "3"]
+    )
+    assert (config.batch_size, config.epochs, config.optimiser.learning_rate, config.seed) == (8, 2.0, 1e-3, 3)
+    assert (config.machine.remat, config.data.train, workdir) == (False, (("a", 2),), Path("runs/mred_hedau"))
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--config.batchsize=8", "Did you mean --config.batch_size"),
+        ("--config.learning_rate=1", "Did you mean --config.optimiser.learning_rate"),
+        ("--config.batch_size=2.5", "takes a value like 20"),
+        ("--config.batch_size=0", "at least 1"),
+        ("--config.data.train=('hedau', 2)", "takes a value like"),
+        ("--config=configs/mrde.py", "There are: configs/basic.py"),
+        ("--config=configs/mred.py:qiuck", "It has: hedau, quick"),
+        ("--config.model.input_size=100", "multiple of 32"),
+        ("--config.model.architecture.dec5=(8,)", "dec5 must end as wide as enc4"),
+        ("--config.machine.dtype=half", "float32 or bfloat16"),
+    ],
+)
+def test_a_mistake_gets_a_plain_message(flag, message, tmp_path):
+    with pytest.raises(RoomNetError, match=message):
+        main.main(["--config=configs/mred.py", f"--workdir={tmp_path}", flag])
