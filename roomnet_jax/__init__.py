@@ -1,6 +1,7 @@
 """A room's walls, floor and ceiling from one photo: `roomnet_jax.predict("photo.jpg")`."""
 
 import functools
+import os
 from typing import TYPE_CHECKING, Any
 
 from roomnet_jax.errors import RoomNetError
@@ -24,4 +25,4 @@ _load_once = functools.cache(load)
 
 def predict(photo: Any, *, decoder: str | None = None, encoder: "PathLike | None" = None) -> "Result":
     """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call."""
-    return _load_once(encoder=encoder)(photo, decoder)
+    return _load_once(encoder=encoder and os.fspath(encoder))(photo, decoder)

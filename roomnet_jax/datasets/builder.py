@@ -12,7 +12,7 @@ from roomnet_jax.datasets import example
 from roomnet_jax.errors import RoomNetError
 
 
-class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """A data set of `Example`s, read from the folder that TFDS calls the manual directory.
 
     The entry points under data/ register the names with TFDS, so the builders here skip that.

@@ -49,7 +49,8 @@ class Example:
     def of_room(cls, name: str, image: Photo, room: Room, **maps: Any) -> "Example":
         """An example whose camera, layout and, unless given, surfaces follow from its room."""
         layout = room.layout()
-        return cls(name, image, room.camera, room, layout, **({"surfaces": layout.draw()} | maps))
+        maps.setdefault("surfaces", layout.draw())
+        return cls(name, image, room.camera, room, layout, **maps)
 
 
 def features() -> tfds.features.FeaturesDict:
@@ -85,8 +86,8 @@ def encode(example: Example) -> dict[str, Any]:
     return {
         "name": example.name,
         "image": io.BytesIO(picture.getvalue()),
-        "camera": np.float32(dataclasses.astuple(example.camera)[2:] if example.camera else [np.nan] * 6),
-        "distances": np.float32(example.room.distances if example.room else [np.nan] * 6),
+        "camera": np.array(dataclasses.astuple(example.camera)[2:] if example.camera else [np.nan] * 6, np.float32),
+        "distances": np.array(example.room.distances if example.room else [np.nan] * 6, np.float32),
         "type": room_type,
         "keypoints": keypoints,
         "surfaces": example.surfaces,
@@ -106,5 +107,5 @@ def decode(record: dict[str, Any]) -> Example:
         layout = room.layout()
     elif (room_type := int(record["type"])) >= 0:
         layout = Layout.from_keypoints(width, height, room_type, record["keypoints"][: ROOM_TYPES[room_type].size])
-    maps = record["surfaces"], record["furniture"], np.float32(record["normals"]) / 127, np.float32(record["depth"])
+    maps = record["surfaces"], record["furniture"], record["normals"] / np.float32(127), record["depth"].astype("f4")
     return Example(record["name"].decode(), record["image"], camera, room, layout, *maps)

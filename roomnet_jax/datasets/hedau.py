@@ -17,7 +17,7 @@ from roomnet_jax.geometry.lines import find_segments
 _FLOOR, _CEILING, _WALLS_FROM_LEFT, _OBJECT = 1, 5, (4, 2, 3), 6
 
 
-class Hedau(RoomBuilder, skip_registration=True):
+class Hedau(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """314 photos with layout masks, by Hedau, Hoiem and Forsyth (ICCV 2009)."""
 
     NEEDS = (("Images", "traintestind.mat"),)

@@ -16,7 +16,7 @@ from roomnet_jax.geometry.metrics import Ids
 from roomnet_jax.geometry.room_types import ROOM_TYPES
 
 
-class Lsun(RoomBuilder, skip_registration=True):
+class Lsun(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """4,394 photos with room types and keypoints, from the LSUN room layout challenge (Zhang et al. 2015)."""
 
     SPLITS = ("train", "validation")

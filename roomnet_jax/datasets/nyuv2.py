@@ -37,7 +37,7 @@ _OTHER, _UNLABELLED = 38, 39
 _OFFICIAL = "nyu_depth_v2_labeled.mat"
 
 
-class Nyuv2(RoomBuilder, skip_registration=True):
+class Nyuv2(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """NYU Depth v2, by Silberman, Hoiem, Kohli and Fergus (ECCV 2012)."""
 
     NEEDS = ((_OFFICIAL, "splits.mat"), ("index.csv", "rgb", "depth", "labels40"))
@@ -103,6 +103,6 @@ def _example(
     small_depth, small_surfaces = (
         cv2.resize(each, normals.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) for each in (measured, surfaces)
     )
-    if room := room_from_depth(CAMERA, small_depth, normals, small_surfaces, normals.any(-1)):
+    if room := room_from_depth(CAMERA, small_depth, normals, small_surfaces, np.abs(normals).sum(-1) > 0):
         return Example.of_room(name, image, room, furniture=furniture, normals=normals, depth=measured)
     return Example(name, image, CAMERA, surfaces=surfaces, furniture=furniture, normals=normals, depth=measured)

@@ -23,7 +23,7 @@ _CAMERA_HEIGHT = 1.5  # metres; assumed, since a panorama has no scale
 _WORST_CORNER = np.radians(2.5)
 
 
-class Panoramas(RoomBuilder, skip_registration=True):
+class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Views of SUN360 panoramas, with the corners of Zhang et al. (2014) and Fernandez-Labrador et al. (2020)."""
 
     SPLITS = ("train", "validation")

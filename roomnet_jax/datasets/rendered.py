@@ -23,7 +23,7 @@ class RenderedConfig(tfds.core.BuilderConfig):
     held_out_rooms: int = 44
 
 
-class Rendered(RoomBuilder, skip_registration=True):
+class Rendered(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Textured, lit and furnished rooms, with exact layout, depth and normals."""
 
     BUILDER_CONFIGS: ClassVar[list[RenderedConfig]] = [

@@ -47,7 +47,7 @@ def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDatas
 
 def targets(example: Example, grid: int) -> Targets:
     def pooled(labels: np.ndarray) -> np.ndarray:
-        return cv2.resize(np.float32(labels), (grid, grid), interpolation=cv2.INTER_AREA)
+        return cv2.resize(labels.astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
 
     room_type, keypoints = -1, np.zeros((MAX_KEYPOINTS, 2), np.float32)
     if (layout := example.layout) and layout.type is not None and layout.keypoints is not None:

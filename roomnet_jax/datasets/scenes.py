@@ -98,7 +98,7 @@ def _colour(
 
 
 def _is_in_the_way(box: Box, others: list[Box]) -> bool:
-    hides_camera = (box.low[::2] < 0.7).all() and (box.high[::2] > -0.7).all()
+    hides_camera = bool((box.low[::2] < 0.7).all() and (box.high[::2] > -0.7).all())
     return hides_camera or any(
         other.is_furniture and (box.low < other.high).all() and (other.low < box.high).all() for other in others
     )

@@ -35,7 +35,7 @@ def mirror(example: Example) -> Example:
         example.layout.mirrored() if example.layout else None,
         MIRRORED_IDS[example.surfaces[:, ::-1]],
         example.furniture[:, ::-1],
-        example.normals[:, ::-1] * np.float32([-1, 1, 1]),
+        example.normals[:, ::-1] * np.array([-1, 1, 1], np.float32),
         example.depth[:, ::-1],
     )
 

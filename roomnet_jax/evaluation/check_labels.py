@@ -14,7 +14,8 @@ def check_labels(folder: Path, report: Path) -> int:
     if not folder.is_dir():
         raise RoomNetError(f"{folder} is not a folder.")
     pages.check_writable(report)
-    bad, good = [], []
+    bad: list[str] = []
+    good: list[str] = []
     for entry in tqdm.tqdm(own_photos.entries(folder), unit="photo"):
         try:
             example, faults = own_photos.read(entry)

@@ -52,7 +52,7 @@ def _layout(content: dict[str, Any], size: tuple[int, int]) -> Layout:
 
     room_type, keypoints = content.get("type"), content.get("keypoints")
     if room_type is not None or keypoints is not None:
-        if isinstance(room_type, bool) or room_type not in range(len(ROOM_TYPES)):
+        if isinstance(room_type, bool) or room_type is None or room_type not in range(len(ROOM_TYPES)):
             raise RoomNetError(f"type must be a whole number from 0 to 10, not {json.dumps(room_type)}")
         points, expected = _points(keypoints, "keypoints"), ROOM_TYPES[int(room_type)].size
         if len(points) != expected:
@@ -91,7 +91,7 @@ def _ids(image: Image.Image) -> Ids:
         # An editor that saves a grey mask with a palette keeps the greys, and renumbers the entries.
         is_grey_ids = (colours == colours[..., :1]).all() and colours.max() <= max(Surface)
         return colours[..., 0].astype(np.uint8) if is_grey_ids else np.asarray(image)
-    pixels = np.atleast_3d(image)[..., : 3 if image.mode.startswith("RGB") else 1]
+    pixels = np.atleast_3d(np.asarray(image))[..., : 3 if image.mode.startswith("RGB") else 1]
     if (pixels != pixels[..., :1]).any() or pixels.max() > 255:
         raise RoomNetError("a mask holds one small id for each pixel, and this is a colour or 16-bit picture")
     return pixels[..., 0].astype(np.uint8)

@@ -93,7 +93,9 @@ def _fit(
 
     def grid(cells: int) -> _Grid:
         points = (cell_centres(*size, cells, cells).reshape(-1, 3) - (*centre, 0)) / (diagonal, diagonal, 1)
-        pooled = [cv2.resize(np.float32(a), (cells, cells), interpolation=cv2.INTER_AREA) for a in (target, weight)]
+        pooled = [
+            cv2.resize(a.astype(np.float32), (cells, cells), interpolation=cv2.INTER_AREA) for a in (target, weight)
+        ]
         if cells < len(target):
             pooled[1][..., 8:11] = 0  # Pooling washes the edges out.
         # A logistic step of scale 1.18 σ is the nearest to a Gaussian blur of σ.

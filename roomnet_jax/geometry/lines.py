@@ -26,7 +26,7 @@ def find_segments(image: UInt8[np.ndarray, "height width 3"]) -> Segments:
 
     # A frame round the photo is straight too, but says nothing about the room.
     relative = segments / (width, height)
-    on_border = ((relative < _MARGIN).all(1) | (relative > 1 - _MARGIN).all(1)).any(1)
+    on_border = np.any((relative.max(1) < _MARGIN) | (relative.min(1) > 1 - _MARGIN), axis=1)
     lengths = np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1) * ~on_border
     order = np.argsort(-lengths, kind="stable")
     return rescale(segments[order[lengths[order] >= _SHORTEST]], (width, height), size)

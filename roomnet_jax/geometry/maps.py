@@ -27,8 +27,8 @@ class RoomMaps(NamedTuple):
 def soft_surfaces(ids: UInt8[np.ndarray, "height width"], grid: int) -> Float[np.ndarray, "grid grid 5"]:
     """Each cell's share of each surface. The shares add up to less than 1 where the ids are 0, for unknown."""
     height, width = ids.shape
-    sigmas = {"sigmaX": BLUR * width / grid, "sigmaY": BLUR * height / grid}
-    planes = (cv2.GaussianBlur(np.float32(ids == surface), (0, 0), **sigmas) for surface in Surface)
+    across, down = BLUR * width / grid, BLUR * height / grid
+    planes = (cv2.GaussianBlur((ids == surface).astype(np.float32), (0, 0), across, sigmaY=down) for surface in Surface)
     return np.stack([cv2.resize(plane, (grid, grid), interpolation=cv2.INTER_LINEAR) for plane in planes], axis=-1)
 
 

@@ -106,11 +106,13 @@ class LayoutTask:
 
         supervised = slice(None) if config.deep_supervision else slice(-1, None)
         at_each_step = jax.vmap(terms)(outputs)
-        return {name: config.weights[name] * term[supervised].sum(0) for name, term in at_each_step.items()}, updated
+        weighted = {name: config.weights[name] * term[supervised].sum(0) for name, term in at_each_step.items()}
+        return weighted, dict(updated)
 
     def validate(self, variables: Variables) -> Validation:
         predictor = Predictor(self._spec, variables, self._cache)
-        scalars, pictures, errors = {}, {}, []
+        scalars: dict[str, float] = {}
+        pictures, errors = {}, []
         for name, examples in self._validation.items():
             label = Path(name).name
             results = [scores.score(each, scores.Prediction.of(predictor(each.image).layout)) for each in examples]
