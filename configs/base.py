@@ -98,14 +98,14 @@ def _quick(config: ConfigDict) -> None:
     """The narrow network on rendered rooms, which need no download."""
     _narrow(config)
     config.data.update(train=(("rendered/small", 2),), validation=("rendered/small",))
-    config.update(steps=1000, checkpoint_every=500)
+    config.update(steps=800, checkpoint_every=400)
 
 
 def _small(config: ConfigDict) -> None:
     """The narrow network on real photos: the comparison of variants that docs/paper.md reports."""
     _narrow(config)
     config.data.update(train=(("hedau", 6), ("panoramas", 1)), validation=("hedau", "panoramas"))
-    config.update(steps=1500, checkpoint_every=1500)
+    config.update(steps=1000, checkpoint_every=1000)
 
 
 def _tiny(config: ConfigDict) -> None:

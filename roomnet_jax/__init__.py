@@ -25,4 +25,4 @@ _load_once = functools.cache(load)
 
 def predict(photo: Any, *, decoder: str | None = None, encoder: "PathLike | None" = None) -> "Result":
     """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call."""
-    return _load_once(encoder=encoder and os.fspath(encoder))(photo, decoder)
+    return _load_once(encoder=os.fspath(encoder) if encoder else None)(photo, decoder)

@@ -1,11 +1,11 @@
-"""From examples to what a network is trained on: a square picture, and targets on its output grid."""
+"""From examples to what a network is trained on: their views, and targets on its output grid."""
 
 import functools
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cv2
 import grain
+import jax
 import numpy as np
 
 from roomnet_jax.datasets.example import FURNITURE, Example
@@ -15,19 +15,22 @@ from roomnet_jax.geometry.maps import RoomMaps, room_maps, soft_surfaces
 from roomnet_jax.geometry.room_types import MAX_KEYPOINTS
 
 
-class Targets(NamedTuple):
+class DenseTargets(NamedTuple):
     """Each `*_valid` map is a weight from 0 to 1 for every cell."""
 
-    type: Any
-    """-1 where it is unknown, or none of the 11."""
-    keypoints: Any
-    """(8, 2) in cells, padded with zeros."""
     room: RoomMaps
     room_valid: RoomMaps
     normals: Any
     """Of what is visible. Their length is their weight."""
     furniture: Any
     furniture_valid: Any
+
+
+class KeypointTargets(NamedTuple):
+    type: Any
+    """-1 where it is unknown, or none of the 11."""
+    keypoints: Any
+    """(8, 2) in cells, padded with zeros."""
 
 
 def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDataset[Example]:
@@ -45,34 +48,30 @@ def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDatas
     return grain.MapDataset.range(len(examples) * count).map(make)
 
 
-def targets(example: Example, grid: int) -> Targets:
-    def pooled(labels: np.ndarray) -> np.ndarray:
-        return cv2.resize(labels.astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
-
+def keypoint_targets(example: Example, grid: int) -> KeypointTargets:
     room_type, keypoints = -1, np.zeros((MAX_KEYPOINTS, 2), np.float32)
     if (layout := example.layout) and layout.type is not None and layout.keypoints is not None:
         room_type = layout.type
         keypoints[: len(layout.keypoints)] = rescale(layout.keypoints, layout.size, (grid, grid))
+    return KeypointTargets(np.int32(room_type), keypoints)
+
+
+def dense_targets(example: Example, grid: int) -> DenseTargets:
+    """In half precision, since a run keeps thousands of them in memory."""
+
+    def pooled(labels: np.ndarray) -> np.ndarray:
+        return cv2.resize(labels.astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
 
     ids = cv2.resize(example.surfaces, (4 * grid, 4 * grid), interpolation=cv2.INTER_NEAREST_EXACT)
-    if layout:  # The layout fills the gaps between a mask's polygons.
-        ids = np.where(ids > 0, ids, layout.draw((4 * grid, 4 * grid)))
+    if example.layout:  # The layout fills the gaps between a mask's polygons.
+        ids = np.where(ids > 0, ids, example.layout.draw((4 * grid, 4 * grid)))
     shares = soft_surfaces(ids, grid)
     known = shares.sum(-1)
     normals = example.room.surface_normals() if example.room else np.zeros((5, 3))
     room = room_maps(shares / np.maximum(known, 1e-6)[..., None], normals)
-    valid = known**2, np.full_like(known, layout is not None), np.full_like(known, example.room is not None)
+    valid = RoomMaps(known**2, *(np.full_like(known, label is not None) for label in (example.layout, example.room)))
 
     labelled = pooled(example.furniture > 0)
     furniture = pooled(example.furniture == FURNITURE) / np.maximum(labelled, 1e-6)
-    return Targets(
-        np.int32(room_type),
-        keypoints,
-        RoomMaps(*_halves(room)),
-        RoomMaps(*_halves(valid)),
-        *_halves([pooled(example.normals), furniture, labelled]),
-    )
-
-
-def _halves(maps: Sequence[np.ndarray]) -> list[np.ndarray]:
-    return [each.astype(np.float16) for each in maps]
+    targets = DenseTargets(room, valid, pooled(example.normals), furniture, labelled)
+    return jax.tree.map(lambda leaf: leaf.astype(np.float16), targets)

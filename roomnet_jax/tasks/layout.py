@@ -30,7 +30,8 @@ from roomnet_jax.training.task import Validation, Variables
 class Sample(NamedTuple):
     inputs: Any
     aspect: Any
-    targets: samples.Targets
+    targets: samples.KeypointTargets
+    dense: samples.DenseTargets | None
 
 
 class LayoutTask:
@@ -74,7 +75,9 @@ class LayoutTask:
         height, width = example.image.shape[:2]
         square = photos.resize(example.image, (self._spec.input_size,) * 2)
         inputs = self._cache.add(square) if self._cache else square
-        return Sample(inputs, np.float32(width / height), samples.targets(example, self._spec.grid))
+        grid = self._spec.grid
+        dense = samples.dense_targets(example, grid) if self._spec.architecture.dense_head else None
+        return Sample(inputs, np.float32(width / height), samples.keypoint_targets(example, grid), dense)
 
     def initialise(self, key: Array) -> Variables:
         inputs = jnp.zeros((1, *self.samples[0].inputs.shape))  # type: ignore[union-attr]
@@ -91,17 +94,14 @@ class LayoutTask:
     def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
         apply = functools.partial(self._model.apply, rngs={"dropout": key}, mutable=["batch_stats"])
         outputs, updated = apply(variables, batch.inputs, batch.aspect, valid)
-        config = self._config.loss
-        targets = jax.tree.map(
-            lambda leaf: leaf.astype(jnp.float32) if leaf.dtype == jnp.float16 else leaf, batch.targets
-        )
+        config, targets = self._config.loss, batch.targets
 
         def terms(outputs: Outputs) -> dict[str, Array]:
             truth = targets.keypoints, targets.type, config.sigma, config.background_weight
             return {
                 "keypoints": layout_loss.keypoint_loss(outputs.heatmaps, *truth),
                 "type": layout_loss.type_loss(outputs.type_logits, targets.type),
-                **(layout_loss.dense_losses(outputs.dense, targets) if outputs.dense else {}),
+                **(layout_loss.dense_losses(outputs.dense, batch.dense) if outputs.dense and batch.dense else {}),
             }
 
         supervised = slice(None) if config.deep_supervision else slice(-1, None)

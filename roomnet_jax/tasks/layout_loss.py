@@ -1,10 +1,11 @@
 """The layout task's losses. Each takes one time step's outputs, and gives one number for each photo."""
 
+import jax
 import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Float, Int
 
-from roomnet_jax.datasets.samples import Targets
+from roomnet_jax.datasets.samples import DenseTargets
 from roomnet_jax.geometry.room_types import CHANNEL_POINT, CHANNEL_TYPE
 from roomnet_jax.models.roomnet import DenseOutputs
 
@@ -38,8 +39,9 @@ def type_loss(logits: Float[Array, "batch 11"], room_type: Int[Array, " batch"])
     return optax.softmax_cross_entropy_with_integer_labels(logits, jnp.maximum(room_type, 0)) * (room_type >= 0)
 
 
-def dense_losses(outputs: DenseOutputs, targets: Targets) -> dict[str, PerPhoto]:
+def dense_losses(outputs: DenseOutputs, targets: DenseTargets) -> dict[str, PerPhoto]:
     """Means over all cells, in which a cell without a label counts as 0."""
+    targets = jax.tree.map(lambda leaf: leaf.astype(jnp.float32), targets)
     room, truth, valid = outputs.room, targets.room, targets.room_valid
     per_cell = {
         "classes": optax.softmax_cross_entropy(room.classes, truth.classes) * valid.classes,

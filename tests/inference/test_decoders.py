@@ -13,7 +13,9 @@ from roomnet_jax.tasks.layout_loss import gaussians
 @pytest.fixture(scope="module")
 def perfect(example):
     """The estimate of a network that gives its targets, for the photo and for its mirror image."""
-    pair = [samples.targets(each, 40) for each in (example, views.mirror(example))]
+    examples = example, views.mirror(example)
+    pair = [samples.dense_targets(each, 40) for each in examples]
+    heatmaps = gaussians(np.array([samples.keypoint_targets(each, 40).keypoints for each in examples]), 40, 5)
     truth = jax.tree.map(lambda *leaves: np.float32(leaves), *pair)
 
     def logit(probability):
@@ -21,14 +23,12 @@ def perfect(example):
 
     room = RoomMaps(np.log(truth.room.classes + 1e-6), logit(truth.room.edges), truth.room.normals)
     dense = DenseOutputs(room, truth.normals, logit(truth.furniture))
-    return combine(Outputs(gaussians(truth.keypoints, 40, 5), 20 * np.eye(11)[[0, 0]], dense)), pair[0]
+    return combine(Outputs(heatmaps, 20 * np.eye(11)[[0, 0]], dense)), pair[0], heatmaps[0]
 
 
 def test_the_mirrored_pass_lines_up_with_the_plain_one(perfect):
-    estimate, truth = perfect
-    np.testing.assert_allclose(
-        estimate.heatmaps[..., :8], gaussians(truth.keypoints[None], 40, 5)[0, ..., :8], atol=1e-4
-    )
+    estimate, truth, heatmaps = perfect
+    np.testing.assert_allclose(estimate.heatmaps[..., :8], heatmaps[..., :8], atol=1e-4)
     for got, expected in zip([*estimate.room, estimate.furniture], [*truth.room, truth.furniture], strict=True):
         assert np.abs(got - expected).mean() < 0.02
 

@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from roomnet_jax.datasets.samples import targets
+from roomnet_jax.datasets.samples import dense_targets
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.models.roomnet import DenseOutputs
 from roomnet_jax.tasks.layout_loss import dense_losses, keypoint_loss, type_loss
@@ -36,7 +36,7 @@ def test_a_photo_without_a_type_costs_nothing():
 
 def test_dense_losses_count_only_what_is_labelled(example):
     def losses(example):
-        truth = jax.tree.map(lambda leaf: np.float32(leaf)[None], targets(example, 8))
+        truth = jax.tree.map(lambda leaf: np.float32(leaf)[None], dense_targets(example, 8))
         ones = np.ones((1, 8, 8, 3), np.float32)
         return dense_losses(DenseOutputs(RoomMaps(ones, ones, ones), ones, ones[..., 0]), truth)
 
