@@ -35,7 +35,7 @@ def get_config(option: str = "") -> ConfigDict:
         "furniture": 0.3,
     }
     config.optimiser.update(name="muon", learning_rate=4e-3, weight_decay=0.1)
-    config.update(batch_size=8, steps=6000, checkpoint_every=1000)
+    config.update(batch_size=8, steps=6000, checkpoint_every=1500)
     config.machine.remat = False
     return with_option(config, option, {"tiny": _tiny})
 
