@@ -22,7 +22,7 @@ def get_config(option: str = "") -> ConfigDict:
         "heads": 6,
         "taps": (6, 9, 12),
     }
-    config.data.train = (("hedau", 12), ("panoramas", 1), ("nyuv2", 4), ("rendered", 1))
+    config.data.train = (("hedau", 12), ("panoramas", 1), ("nyuv2", 6), ("rendered", 1))
     config.data.update(validation=("hedau", "panoramas", "nyuv2"), validation_limit=60)
     config.loss.sigma = 2.5
     config.loss.weights = {
@@ -35,7 +35,7 @@ def get_config(option: str = "") -> ConfigDict:
         "furniture": 0.3,
     }
     config.optimiser.update(name="muon", learning_rate=4e-3, weight_decay=0.1)
-    config.update(batch_size=8, steps=6000, checkpoint_every=1500)
+    config.update(batch_size=8, steps=8000, checkpoint_every=2000)
     config.machine.remat = False
     return with_option(config, option, {"tiny": _tiny})
 
