@@ -7,7 +7,6 @@ run's scores on the validation rooms, with the mean layout for a baseline and mo
 """
 
 import argparse
-import functools
 import subprocess
 import sys
 from collections.abc import Callable
@@ -16,10 +15,8 @@ from pathlib import Path
 
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.evaluation import scores
+from roomnet_jax.evaluation import predictions, scores
 from roomnet_jax.evaluation.baseline import mean_layout
-from roomnet_jax.evaluation.evaluate import model_prediction
-from roomnet_jax.inference.predictor import Predictor
 from roomnet_jax.training.flags import load_config
 
 VARIANTS = "basic stacked stacked_skips feedback mred_2_last_step mred_2 mred_last_step mred_feedback mred"
@@ -61,8 +58,11 @@ def main() -> None:
     print("| --- " * (1 + len(names) * len(MEASURES)) + "|")
     row("mean layout", [mean_layout(catalogue.load(name, "train")) for name in names])
     for (name, seed), workdir in zip(runs, workdirs, strict=True):
-        predict = functools.partial(model_prediction, Predictor.load(workdir), None)
-        row(f"`{name}`" + f", seed {seed}" * (seed > 0), [predict] * len(names))
+        model = predictions.from_model(workdir, None, None)
+        row(
+            f"`{name}`" + f", seed {seed}" * (seed > 0),
+            [lambda example, model=model: model(example).layout] * len(names),
+        )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Every field of a config, set as in the paper. The other files here are differences from this one."""
+"""Every field of a RoomNet config, set as in the paper. The other RoomNet configs are differences from this one."""
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -9,10 +10,26 @@ from roomnet_jax.errors import RoomNetError
 from roomnet_jax.models.roomnet import Architecture
 
 
+def machine() -> dict[str, Any]:
+    """The fields that may change when a run resumes."""
+    return {
+        "data_dir": "",  # By default $TFDS_DATA_DIR, or ~/tensorflow_datasets.
+        "encoder_dir": "",  # A folder with the frozen encoder's weights, in place of a download.
+        "dtype": "",  # By default bfloat16 on a GPU or TPU, and float32 on a CPU.
+        "remat": True,  # RoomNet recomputes activations in the backward pass, to save memory.
+        "log_every": 20,
+        "distributed": False,  # Several hosts that JAX can find by itself.
+        "coordinator": "",  # Several hosts by hand: HOST:PORT of host 0, their number, and this one's.
+        "hosts": 1,
+        "host": 0,
+    }
+
+
 def paper(option: str = "", **variant: int | bool) -> ConfigDict:
     """The paper's experiment for one variant of `Architecture`. `option` is what follows the colon in --config."""
     config = ConfigDict(
         {
+            "task": "layout",
             "model": {
                 "architecture": dataclasses.asdict(Architecture()) | variant,
                 "input_size": 320,
@@ -45,18 +62,7 @@ def paper(option: str = "", **variant: int | bool) -> ConfigDict:
             "steps": 0,  # Above 0, this takes the place of `epochs`.
             "checkpoint_every": 1000,  # Each checkpoint is validated.
             "seed": 0,
-            # These may change when a run resumes.
-            "machine": {
-                "data_dir": "",  # By default $TFDS_DATA_DIR, or ~/tensorflow_datasets.
-                "encoder_dir": "",  # A folder with the frozen encoder's weights, in place of a download.
-                "dtype": "",  # By default bfloat16 on a GPU or TPU, and float32 on a CPU.
-                "remat": True,  # Recomputes activations in the backward pass, to save memory.
-                "log_every": 20,
-                "distributed": False,  # Several hosts that JAX can find by itself.
-                "coordinator": "",  # Several hosts by hand: HOST:PORT of host 0, their number, and this one's.
-                "hosts": 1,
-                "host": 0,
-            },
+            "machine": machine(),
         }
     )
     return with_option(config, option, {"hedau": _on_hedau, "quick": _quick, "small": _small, "tiny": _tiny})

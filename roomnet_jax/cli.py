@@ -19,7 +19,7 @@ def _predict(args: argparse.Namespace) -> int:
     photos = args.photos + [EXAMPLE] * args.example
     if not photos:
         raise RoomNetError("Name a photo or a folder, or try --example.")
-    return int(predict_all(photos, args.out, args.model, args.encoder, args.decoder) > 0)
+    return int(predict_all(photos, args.out, args.model, args.encoder, args.decoder, args.maps) > 0)
 
 
 def _prepare(args: argparse.Namespace) -> int:
@@ -35,7 +35,7 @@ def _prepare(args: argparse.Namespace) -> int:
 def _evaluate(args: argparse.Namespace) -> int:
     with needs_train_extra():
         from roomnet_jax.datasets import catalogue
-        from roomnet_jax.evaluation import baseline, evaluate
+        from roomnet_jax.evaluation import baseline, evaluate, predictions
 
     if args.source:
         catalogue.prepare(args.name, args.source, args.data_dir)
@@ -43,15 +43,12 @@ def _evaluate(args: argparse.Namespace) -> int:
     examples = catalogue.load(args.name, split, args.data_dir)
     predict: Callable[..., Any]
     if args.predictions:
-        subject, predict = str(args.predictions), functools.partial(evaluate.read_prediction, args.predictions)
+        subject, predict = str(args.predictions), functools.partial(predictions.from_folder, args.predictions)
     elif args.baseline:
-        subject, predict = "The mean layout", baseline.mean_layout(catalogue.load(args.name, "train", args.data_dir))
+        subject, predict = "The training mean", baseline.mean_answer(catalogue.load(args.name, "train", args.data_dir))
     else:
-        from roomnet_jax.inference.predictor import Predictor
-
-        predictor = Predictor.load(args.model, args.encoder)
-        subject = f"{args.model or 'The shipped model'} with the {args.decoder or predictor.spec.decoder} decoder"
-        predict = functools.partial(evaluate.model_prediction, predictor, args.decoder)
+        subject = f"{args.model or 'The shipped model'}" + (f" with the {args.decoder} decoder" if args.decoder else "")
+        predict = predictions.from_model(args.model, args.encoder, args.decoder)
     print(evaluate.evaluate(examples, predict, f"{subject}, on {args.name} {split}", args.report))
     print(f"The report is in {args.report}")
     return 0
@@ -64,6 +61,18 @@ def _check(args: argparse.Namespace) -> int:
     return int(check_labels(args.folder, args.report) > 0)
 
 
+def _units(args: argparse.Namespace) -> int:
+    with needs_train_extra():
+        from roomnet_jax.datasets import catalogue
+        from roomnet_jax.evaluation.units import draw_units
+        from roomnet_jax.inference.pipeline import Pipeline
+
+    split = args.split or ("all" if catalogue.is_folder(args.name) else "validation")
+    draw_units(Pipeline.load(args.model), catalogue.load(args.name, split, args.data_dir), args.report)
+    print(f"The patches are in {args.report}")
+    return 0
+
+
 def _path(text: str) -> Path:
     return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
 
@@ -72,24 +81,27 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("roomnet", description="A room's walls, floor and ceiling from one photo.")
     parser.add_argument("--version", action="version", version=metadata.version("roomnet-jax"))
     jobs = parser.add_subparsers(required=True, metavar="COMMAND")
-    predict = jobs.add_parser("predict", help="find the layout of photos")
+    predict = jobs.add_parser("predict", help="find the layout and the normals of photos")
     prepare = jobs.add_parser("prepare", help="build a data set for training or scoring")
     evaluate = jobs.add_parser("evaluate", help="score a model, or a folder of predictions")
     check = jobs.add_parser("check", help="check and draw the labels in a folder of your own photos")
-    for job, run in ((predict, _predict), (prepare, _prepare), (evaluate, _evaluate), (check, _check)):
+    units = jobs.add_parser("units", help="draw the patches that most excite a normal network's units")
+    for job, run in {predict: _predict, prepare: _prepare, evaluate: _evaluate, check: _check, units: _units}.items():
         job.set_defaults(run=run)
 
     predict.add_argument("photos", nargs="*", type=_path, metavar="PHOTO_OR_FOLDER")
     predict.add_argument("--out", type=_path, default=Path("results"), metavar="DIR", help="default: results")
     predict.add_argument("--example", action="store_true", help="predict the bundled picture of a rendered room")
+    predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are fused from")
 
     sets = "hedau, lsun, nyuv2, panoramas or rendered"
     prepare.add_argument("name", metavar="NAME", help=sets)
-    evaluate.add_argument("name", metavar="NAME", help=f"{sets}, or a folder of labelled photos")
+    for job in (evaluate, units):
+        job.add_argument("name", metavar="NAME", help=f"{sets}, or a folder of labelled photos")
     evaluate.add_argument("--split", help="default: test where there is one, else validation; all of a folder")
     subject = evaluate.add_mutually_exclusive_group()
     subject.add_argument("--predictions", type=_path, metavar="DIR", help="score these files in place of a model")
-    subject.add_argument("--baseline", action="store_true", help="score the training split's mean layout")
+    subject.add_argument("--baseline", action="store_true", help="score the training split's mean layout and normals")
     for group in (predict, subject):
         group.add_argument("--model", type=_path, metavar="WORKDIR", help="a training run (default: the shipped model)")
     for job in (predict, evaluate):
@@ -97,12 +109,15 @@ def _parser() -> argparse.ArgumentParser:
         job.add_argument("--encoder", type=_path, metavar="DIR", help="a folder with DINOv2's model.safetensors")
     for job in (prepare, evaluate):
         job.add_argument("--source", type=_path, metavar="DIR", help="the data set's files, to prepare it from")
+    for job in (prepare, evaluate, units):
         job.add_argument(
             "--data-dir", type=_path, metavar="DIR", help="default: $TFDS_DATA_DIR or ~/tensorflow_datasets"
         )
 
+    units.add_argument("--model", type=_path, required=True, metavar="WORKDIR", help="a global, local or fusion run")
+    units.add_argument("--split", help="default: validation; all of a folder")
     check.add_argument("folder", type=_path, metavar="FOLDER")
-    for job, default in ((evaluate, "evaluation.html"), (check, "labels.html")):
+    for job, default in ((evaluate, "evaluation.html"), (check, "labels.html"), (units, "units.html")):
         job.add_argument("--report", type=_path, default=Path(default), metavar="FILE", help=f"default: {default}")
     return parser
 

@@ -3,18 +3,23 @@
 import sys
 from collections.abc import Sequence
 
-from roomnet_jax.errors import needs_train_extra, run_command
+from roomnet_jax.errors import RoomNetError, needs_train_extra, run_command
 
 
 def main(arguments: Sequence[str]) -> int:
     with needs_train_extra():
         from roomnet_jax.tasks.layout import LayoutTask
+        from roomnet_jax.tasks.normal_head import HeadTask
+        from roomnet_jax.tasks.normal_stages import StageTask
         from roomnet_jax.training import flags, hosts, loop, workdir
 
     config, folder = flags.parse(arguments)
+    tasks = {"layout": LayoutTask, "normal_head": HeadTask, "normal_stage": StageTask}
+    if config.task not in tasks:
+        raise RoomNetError(f"config.task is one of {', '.join(tasks)}, not {config.task}.")
     hosts.connect(config.machine)
     workdir.check(folder, config)
-    loop.train(LayoutTask(config), config, folder)
+    loop.train(tasks[config.task](config), config, folder)
     print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
     return 0
 

@@ -2,7 +2,7 @@
 
 import abc
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -31,6 +31,10 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
 
     @abc.abstractmethod
     def examples(self, source: Path, split: str) -> Iterator[example.Example]: ...
+
+    def rooms(self, names: Sequence[str]) -> list[str]:
+        """The room of each of a split's examples."""
+        return list(names)
 
     def _info(self) -> tfds.core.DatasetInfo:
         return tfds.core.DatasetInfo(builder=self, description=self.__doc__, features=example.features())

@@ -1,13 +1,15 @@
 """The data sets by name: preparing them, and reading them through Grain."""
 
+import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import grain
 import tensorflow_datasets as tfds
 from scipy.io.matlab import MatReadError
 
-from roomnet_jax.datasets import example, own_photos
+from roomnet_jax.datasets import depth_folder, example, own_photos
 from roomnet_jax.datasets.builder import RoomBuilder
 from roomnet_jax.datasets.hedau import Hedau
 from roomnet_jax.datasets.lsun import Lsun
@@ -60,7 +62,7 @@ def default_split(name: str, data_dir: Path | str | None = None) -> str:
 def load(name: str, split: str, data_dir: Path | str | None = None) -> grain.MapDataset[example.Example]:
     """A split's examples. A data set that needs no source files is prepared on the way."""
     if is_folder(name):
-        return grain.MapDataset.source(own_photos.split_entries(Path(name).expanduser(), split)).map(own_photos.example)
+        return _load_folder(Path(name).expanduser(), split)
     builder = find(name, data_dir)
     if builder.NEEDS and not builder.is_prepared():
         command = f"roomnet prepare {name} --source DIR" + (f" --data-dir {data_dir}" if data_dir else "")
@@ -69,3 +71,17 @@ def load(name: str, split: str, data_dir: Path | str | None = None) -> grain.Map
     if split not in builder.SPLITS:
         raise RoomNetError(f"{name} has no split called {split}. It has: {', '.join(builder.SPLITS)}.")
     return grain.MapDataset.source(prepare(name, None, data_dir).as_data_source(split)).map(example.decode)
+
+
+def _load_folder(folder: Path, split: str) -> grain.MapDataset[example.Example]:
+    has_depth = depth_folder.holds_depth(folder)
+    listed = own_photos.split_entries(folder, (depth_folder if has_depth else own_photos).entries(folder), split)
+    read = functools.partial(depth_folder.example, folder) if has_depth else own_photos.example
+    return grain.MapDataset.source(listed).map(read)
+
+
+def rooms(name: str, examples: Sequence[str]) -> list[str]:
+    """The room of each of these training examples of a data set or a folder."""
+    if is_folder(name):
+        return [own_photos.room_of(each.removeprefix("train/")) for each in examples]
+    return find(name).rooms(examples)

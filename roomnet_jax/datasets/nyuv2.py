@@ -1,7 +1,7 @@
 """NYUv2's Kinect frames: normals from their depth, furniture from their classes, and a box where one fits both."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -48,6 +48,12 @@ class Nyuv2(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
 
     def examples(self, source: Path, split: str) -> Iterator[Example]:
         return (_official if (source / _OFFICIAL).exists() else _frames)(source, split)
+
+    def rooms(self, names: Sequence[str]) -> list[str]:
+        """Runs of frames, each of whole rooms. A gap of one or two may be frames that a partial copy lacks."""
+        frames = np.sort(np.array(names, int))
+        starts = frames[np.diff(frames, prepend=-np.inf) > 3]
+        return [f"{starts[starts <= int(name)][-1]:04}" for name in names]
 
 
 def _official(source: Path, split: str) -> Iterator[Example]:

@@ -81,15 +81,18 @@ def read(entry: Entry) -> Labelled:
     return Labelled(example, [f"{entry.label}: {fault}" for fault in faults])
 
 
-def split_entries(folder: Path, split: str) -> list[Entry]:
+def room_of(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def split_entries(folder: Path, listed: list[Entry], split: str) -> list[Entry]:
     """Subfolders called train, validation and test are the splits. Otherwise a fifth of the rooms are for validation.
 
     Photos in one subfolder count as one room. `all` is every photo.
     """
-    listed = entries(folder)
     if split == "all":
         return listed
-    rooms = [entry.name.split("/")[0] for entry in listed]
+    rooms = [room_of(entry.name) for entry in listed]
     if "train" in rooms and "validation" in rooms:
         wanted = {split}
     else:

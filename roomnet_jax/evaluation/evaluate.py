@@ -4,61 +4,97 @@ import collections
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import tqdm
 
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.evaluation import normal_scores
+from roomnet_jax.evaluation.predictions import Answer
 from roomnet_jax.evaluation.scores import Prediction, Score, score, summarise
-from roomnet_jax.formats import labels, pages
+from roomnet_jax.formats import pages, photos
+from roomnet_jax.formats.normal_pictures import to_picture
+from roomnet_jax.geometry import directions
+from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.room_types import ROOM_TYPES
-from roomnet_jax.inference.predictor import Predictor
 
 _WORST = 12
-_HEADER = ("measure (%)", "mean", "95% interval", "photos")
 
 
-def model_prediction(predictor: Predictor, decoder: str | None, example: Example) -> Prediction:
-    return Prediction.of(predictor(example.image, decoder).layout)
+class _Layouts:
+    def __init__(self) -> None:
+        self._scores: list[Score] = []
+        self.worst: list[tuple[float, str]] = []
+
+    def add(self, example: Example, prediction: Prediction) -> None:
+        self._scores.append(each := score(example, prediction))
+        caption = f"{each.name}: {each.pixel_error:.1f}%, type {each.true_type} taken for {each.predicted_type}"
+        figure = pages.figure(caption, example.image, example.surfaces, prediction.ids)
+        self.worst = heapq.nlargest(_WORST, [*self.worst, (each.pixel_error, figure)])
+
+    def table(self) -> list[tuple[object, ...]]:
+        summary = summarise(self._scores).items()
+        rows = [(name, f"{i.mean:.2f}", f"{i.low:.2f} to {i.high:.2f}", i.photos) for name, i in summary]
+        return [("layout (%)", "mean", "95% interval", "photos"), *rows]
+
+    def details(self) -> list[str]:
+        return [
+            pages.heading("Room types: true by row, predicted by column"),
+            pages.table(["", *range(len(ROOM_TYPES)), "none"], _confusion(self._scores)),
+            pages.heading("Worst pixel errors: the label, then the prediction"),
+        ]
 
 
-def read_prediction(folder: Path, example: Example) -> Prediction:
-    """From NAME/surfaces.png or NAME.png for the pixels, and from NAME/layout.json for the rest. One is enough."""
-    size = example.image.shape[1], example.image.shape[0]
-    json_path = folder / example.name / "layout.json"
-    layout = labels.read_layout(json_path, size) if json_path.exists() else None
-    for path in (folder / example.name / "surfaces.png", folder / f"{example.name}.png"):
-        if path.exists():
-            return Prediction(labels.read_mask(path, size), layout)
-    if layout is None:
-        raise RoomNetError(f"{folder} has no prediction for {example.name}.")
-    return Prediction.of(layout)
+class _Normals:
+    def __init__(self) -> None:
+        self._pool = normal_scores.Pool()
+        self.worst: list[tuple[float, str]] = []
+
+    def add(self, example: Example, normals: Normals) -> None:
+        self._pool.add(errors := normal_scores.errors(example.normals, normals))
+        photo = photos.shrink(example.image, 210)
+        maps = (to_picture(directions.resize(each, photo.shape[1::-1])) for each in (example.normals, normals))
+        figure = pages.pictures(f"{example.name}: {errors.mean():.1f}°", [photo, *maps])
+        self.worst = heapq.nlargest(_WORST, [*self.worst, (float(errors.mean()), figure)])
+
+    def table(self) -> list[tuple[object, ...]]:
+        rows = [(name, f"{value:.2f}", "", self._pool.photos) for name, value in self._pool.summary().items()]
+        return [("normals (° and %)", "pooled", "", "photos"), *rows]
+
+    def details(self) -> list[str]:
+        return [pages.heading("Worst normals: the photo, the truth, then the prediction")]
 
 
-def evaluate(examples: Iterable[Example], predict: Callable[[Example], Prediction], title: str, report: Path) -> str:
-    """Scores the examples that have a layout, writes the HTML report, and returns the summary as text."""
+def evaluate(examples: Iterable[Example], predict: Callable[[Example], Answer], title: str, report: Path) -> str:
+    """Scores whatever both the labels and the answers have, writes the HTML report, and returns the summary."""
     pages.check_writable(report)
-    scores: list[Score] = []
-    worst: list[tuple[float, str]] = []
+    sections: dict[str, Any] = {"layout": _Layouts(), "normals": _Normals()}
+    unanswered = {}
     for example in tqdm.tqdm(examples, unit="photo"):
-        if example.layout:
-            prediction = predict(example)
-            scores.append(each := score(example, prediction))
-            caption = f"{each.name}: {each.pixel_error:.1f}%, type {each.true_type} taken for {each.predicted_type}"
-            figure = pages.figure(caption, example.image, example.surfaces, prediction.ids)
-            worst = heapq.nlargest(_WORST, [*worst, (each.pixel_error, figure)])
-    if not scores:
-        raise RoomNetError("No photo in this split has a layout to score against.")
+        if labelled := [name for name in sections if np.any(getattr(example, name))]:
+            answer = predict(example)
+            for name in labelled:
+                if getattr(answer, name) is None:
+                    unanswered[name] = example.name
+                else:
+                    sections[name].add(example, getattr(answer, name))
 
-    rows = [(name, f"{i.mean:.2f}", f"{i.low:.2f} to {i.high:.2f}", i.photos) for name, i in summarise(scores).items()]
-    parts = [
-        pages.table(_HEADER, rows),
-        pages.heading("Room types: true by row, predicted by column"),
-        pages.table(["", *range(len(ROOM_TYPES)), "none"], _confusion(scores)),
-        pages.heading("Worst pixel errors: the label, then the prediction"),
-    ]
-    pages.write_page(report, title, parts + [figure for _, figure in worst])
-    return "\n".join([title, *("{:<26}{:>7}{:>18}{:>8}".format(*row) for row in (_HEADER, *rows))])
+    scored = {name: section for name, section in sections.items() if section.worst}
+    if not scored:
+        lacking = f"The predictions have no {' or '.join(unanswered)}" if unanswered else "No photo has a label"
+        raise RoomNetError(f"{lacking}, so there is nothing to score in this split.")
+    for name in scored.keys() & unanswered.keys():
+        raise RoomNetError(
+            f"There is no prediction of the {name} for {unanswered[name]}, though other photos have one."
+        )
+
+    parts = [pages.table(header, rows) for header, *rows in (section.table() for section in scored.values())]
+    for section in scored.values():
+        parts += section.details() + [figure for _, figure in section.worst]
+    pages.write_page(report, title, parts)
+    return "\n".join([title, *("{:<26}{:>7}{:>18}{:>8}".format(*row) for s in scored.values() for row in s.table())])
 
 
 def _confusion(scores: list[Score]) -> Iterator[list[object]]:

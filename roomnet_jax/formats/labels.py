@@ -21,7 +21,7 @@ _FARTHEST = 10**6  # pixels
 
 def read_json(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_JSON_BYTES:
-        raise RoomNetError(f"{path}: larger than the limit of {MAX_JSON_BYTES // 10**6} MB for a layout")
+        raise RoomNetError(f"{path}: larger than the limit of {MAX_JSON_BYTES // 10**6} MB")
     try:
         content = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:

@@ -37,14 +37,19 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
 
 def figure(caption: str, photo: Photo | None = None, *masks: Ids) -> str:
     """The photo once for each mask, with that mask drawn over it."""
-    pictures = ""
-    if photo is not None:
-        small = shrink(photo, _PICTURE_SIZE)
-        for mask in masks:
-            ids = Image.fromarray(mask).resize((small.shape[1], small.shape[0]), Image.Resampling.NEAREST)
-            Image.fromarray(tint(small, np.asarray(ids), 0.45)).save(jpeg := io.BytesIO(), "JPEG", quality=85)
-            pictures += f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'
-    return f"<figure>{pictures}<figcaption>{html.escape(caption)}</figcaption></figure>"
+    if photo is None:
+        return pictures(caption, [])
+    small = shrink(photo, _PICTURE_SIZE)
+    resized = (Image.fromarray(mask).resize(small.shape[1::-1], Image.Resampling.NEAREST) for mask in masks)
+    return pictures(caption, [tint(small, np.asarray(ids), 0.45) for ids in resized])
+
+
+def pictures(caption: str, row: Iterable[Photo]) -> str:
+    tags = ""
+    for picture in row:
+        Image.fromarray(picture).save(jpeg := io.BytesIO(), "JPEG", quality=85)
+        tags += f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'
+    return f"<figure>{tags}<figcaption>{html.escape(caption)}</figcaption></figure>"
 
 
 def check_writable(path: Path) -> None:

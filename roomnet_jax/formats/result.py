@@ -1,17 +1,21 @@
 """The result for one photo. Its fields are the keys of `layout.json`, which docs/outputs.md describes."""
 
 import dataclasses
+import functools
 import json
 import re
 from typing import Any
 
+import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
+from roomnet_jax.formats.normal_pictures import to_picture
 from roomnet_jax.formats.overlay import draw_overlay
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.camera import TO_OPENCV
+from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.polygons import Points
 from roomnet_jax.geometry.room import CEILING, FACE_NORMALS, FLOOR, Room
@@ -71,9 +75,18 @@ class Result:
     confidence: float | None
     warnings: tuple[str, ...]
     photo: Photo = dataclasses.field(repr=False)
+    maps: dict[str, Normals] = dataclasses.field(repr=False)
+    """`normals`, and the maps that they were fused from. Each covers the whole photo at a size of its own."""
 
     @classmethod
-    def of(cls, photo: Photo, path: str | None, layout: Layout, room: Room | None = None) -> "Result":
+    def of(
+        cls,
+        photo: Photo,
+        path: str | None,
+        layout: Layout,
+        room: Room | None = None,
+        maps: dict[str, Normals] | None = None,
+    ) -> "Result":
         floor = layout.surfaces.get(Surface.FLOOR)
         has_floor = floor is not None and polygons.area(floor) >= _ENOUGH_FLOOR * layout.width * layout.height
         planes, camera, size = _in_3d(room, layout, has_floor) if room else (None, None, RoomSize())
@@ -89,12 +102,27 @@ class Result:
             confidence=None,
             warnings=() if has_floor else ("no_floor",),
             photo=photo,
+            maps=maps or {},
         )
 
     @property
     def layout(self) -> Layout:
         surfaces = {Surface[name.upper()]: polygon for name, polygon in self.surfaces.items()}
         return Layout(self.image.width, self.image.height, surfaces, self.type, self.keypoints)
+
+    @functools.cached_property
+    def normals(self) -> Normals | None:
+        """A unit vector for each pixel of the photo, or None if the model gives no normals."""
+        return self._at_full_size(self.maps["normals"]) if self.maps else None
+
+    def picture(self, name: str = "normals") -> Photo:
+        """The pixels of `normals.png`, or of another of the `maps`."""
+        values = self.maps[name]
+        return self._at_full_size(to_picture(2 * values - 1 if name == "edges" else values))
+
+    def _at_full_size(self, values: np.ndarray) -> np.ndarray:
+        # Interpolation would shorten the vectors along edges.
+        return cv2.resize(values, (self.image.width, self.image.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
     def surface_ids(self) -> UInt8[np.ndarray, "height width"]:
         """The pixels of `surfaces.png`."""
@@ -106,7 +134,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `layout.json`."""
-        return {"format_version": FORMAT_VERSION} | {k: _plain(v) for k, v in vars(self).items() if k != "photo"}
+        keys = (field.name for field in dataclasses.fields(self) if field.repr)
+        return {"format_version": FORMAT_VERSION} | {key: _plain(getattr(self, key)) for key in keys}
 
     def to_json(self) -> str:
         """The text of `layout.json`, with each point on one line so that it is easy to correct."""

@@ -21,7 +21,11 @@ from PIL import Image
 
 from roomnet_jax.formats.result import Result
 
-FILES = ("surfaces.png", "overlay.jpg", "layout.json")
+_MAPS = {"normals": "normals.png"} | {
+    name: f"map_{name}.png" for name in ("coarse", "layout", "aligned", "local", "edges")
+}
+FILES = ("surfaces.png", "overlay.jpg", "layout.json", *_MAPS.values())
+"""Every file that a result may have."""
 RECORD = ".roomnet.json"
 _STAGING = ".roomnet-"
 _ABANDONED_AFTER = 3600  # seconds
@@ -61,7 +65,7 @@ def edited_files(folder: Path) -> list[str]:
     return [name for name in FILES if os.path.lexists(folder / name) and record.get(name) != _digest(folder / name)]
 
 
-def write(result: Result, photo: Path, folder: Path) -> None:
+def write(result: Result, photo: Path, folder: Path, all_maps: bool = False) -> None:
     """Writes a result in place of the folder's last, and leaves any other file in it alone."""
     stage = folder.with_name(f"{_STAGING}{uuid.uuid4().hex[:12]}")
     stage.mkdir(parents=True)
@@ -70,7 +74,11 @@ def write(result: Result, photo: Path, folder: Path) -> None:
         Image.fromarray(result.surface_ids()).save(stage / "surfaces.png", compress_level=1)
         Image.fromarray(result.overlay()).save(stage / "overlay.jpg", quality=90)
         (stage / "layout.json").write_text(result.to_json(), encoding="utf-8")
-        record = {"place": _place_digest(photo), "photo": _digest(photo)} | {n: _digest(stage / n) for n in FILES}
+        for name in result.maps.keys() & (_MAPS if all_maps else {"normals"}):
+            Image.fromarray(result.picture(name)).save(stage / _MAPS[name], compress_level=1)
+        record = {"place": _place_digest(photo), "photo": _digest(photo)} | {
+            f.name: _digest(f) for f in stage.iterdir()
+        }
         (stage / RECORD).write_text(json.dumps(record), encoding="utf-8")
         if not folder.exists():
             stage.rename(folder)
@@ -85,6 +93,9 @@ def write(result: Result, photo: Path, folder: Path) -> None:
 def _finish_update(aside: Path) -> None:
     """Moves the staged files into a folder that was set aside for this, and puts it back. It can be repeated."""
     _, stage, name = aside.name.split(".", 2)
+    if new := _record(aside.with_name(f".{stage}")):
+        for outdated in (_record(aside).keys() & FILES) - new.keys():
+            (aside / outdated).unlink(missing_ok=True)
     for file in aside.with_name(f".{stage}").glob("*"):
         file.replace(aside / file.name)
     aside.rename(aside.with_name(name))

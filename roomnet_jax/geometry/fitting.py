@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
-from roomnet_jax.geometry import polygons
+from roomnet_jax.geometry import polygons, vanishing
 from roomnet_jax.geometry.camera import Camera, cell_centres, ray_matrix, rotation_matrix
 from roomnet_jax.geometry.lines import NO_SEGMENTS, Segments
 from roomnet_jax.geometry.maps import BLUR, RoomMaps, room_maps, soft_surfaces
@@ -152,11 +152,7 @@ def _map_residuals(parameters: Parameters, grid: _Grid) -> Float[Array, " residu
 def _line_residuals(parameters: Parameters, lines: _Lines, tolerance: Array) -> Float[Array, " segments"]:
     """How far each segment is from pointing at a vanishing point. Beyond `tolerance`, a sine, the cost levels off."""
     rotation, _ = _camera(parameters)
-    focal, principal = jnp.exp(parameters[0]), parameters[1:3]
-    # Each row of the rotation is one of the world's axes in camera space.
-    towards = focal * rotation[:, :2] * jnp.array([1, -1]) + (lines.middles - principal)[:, None] * rotation[:, 2:]
-    cross = lines.directions[:, :1] * towards[..., 1] - lines.directions[:, 1:] * towards[..., 0]
-    sines = cross / jnp.sqrt(jnp.sum(towards**2, -1) + 1e-12)
+    sines = vanishing.sines(rotation, jnp.exp(parameters[0]), lines.middles - parameters[1:3], lines.directions, jnp)
     axis = jnp.abs(sines).argmin(1)
     sine = jnp.take_along_axis(sines, axis[:, None], 1)[:, 0]
     # Furniture may stand at any angle to the walls, but it stands upright, so verticals count for more.

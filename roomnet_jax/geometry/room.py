@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float
 
 from roomnet_jax.geometry import polygons
-from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.camera import Camera, cell_centres
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.polygons import Points
 from roomnet_jax.geometry.room_types import ROOM_TYPES, Surface
@@ -90,6 +90,11 @@ class Room:
         for surface, face in self.faces().items():
             normals[surface - 1] = FACE_NORMALS[face] @ self.camera.rotation
         return normals
+
+    def normal_map(self, size: tuple[int, int]) -> Float[np.ndarray, "height width 3"]:
+        """The empty room's normals in camera space, with the picture squashed to this (width, height)."""
+        faces = (cell_centres(*self.camera.size, *size) @ self.inverse_depths().T).argmax(-1)
+        return (FACE_NORMALS @ self.camera.rotation).astype(np.float32)[faces]
 
     def keeping(self, faces: set[int]) -> "Room":
         """This room with every other face made unknown."""

@@ -13,7 +13,7 @@ from roomnet_jax.inference.predictor import Predictor
 
 
 def predict_all(
-    inputs: Sequence[Path], out: Path, model: Path | None, encoder: Path | None, decoder: str | None
+    inputs: Sequence[Path], out: Path, model: Path | None, encoder: Path | None, decoder: str | None, all_maps: bool
 ) -> int:
     """Returns the number of failures."""
 
@@ -37,7 +37,7 @@ def predict_all(
             if edited := result_folders.edited_files(folder):
                 report(f"{folder} is kept as it is, since {edited[0]} was edited. Delete that file to predict again.")
                 continue
-            result_folders.write(predictor(photo, decoder), photo, folder)
+            result_folders.write(predictor(photo, decoder), photo, folder, all_maps)
             written.append(folder)
         except (RoomNetError, OSError, MemoryError) as error:
             report(str(error) if isinstance(error, RoomNetError) else f"{photo}: {error or 'out of memory'}")

@@ -11,11 +11,14 @@ import numpy as np
 from PIL import Image
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats import photos
+from roomnet_jax.formats import photos, weights
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.formats.result import Result
+from roomnet_jax.geometry.room import Room
 from roomnet_jax.inference import decoders, saved_model
 from roomnet_jax.inference.estimate import Estimate, combine
+from roomnet_jax.inference.head_normals import HeadNormals
+from roomnet_jax.inference.pipeline import Pipeline
 from roomnet_jax.inference.saved_model import ModelSpec
 from roomnet_jax.models.encoder import Encoder
 from roomnet_jax.models.roomnet import Architecture, Outputs, RoomNet
@@ -27,17 +30,34 @@ _WORKING_SIZE = 1280  # Twice what the line detector needs.
 class Predictor:
     """Load one with `Predictor.load()`, then call it on each photo."""
 
-    def __init__(self, spec: ModelSpec, variables: dict[str, Any], encode: Callable[[Any], Any] | None = None) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        variables: dict[str, Any],
+        encode: Callable[[Any], Any] | None = None,
+        normals: HeadNormals | Pipeline | None = None,
+    ) -> None:
         self.spec = spec
         self._variables = jax.device_put(variables)
         self._encode = encode
+        self._normals = normals
 
     @classmethod
     def load(cls, model: PathLike | None = None, encoder: PathLike | None = None) -> "Predictor":
-        """`model` is a training run's folder, else the shipped model. `encoder` is a folder with DINOv2's weights."""
-        spec, variables = saved_model.load(Path(model or saved_model.SHIPPED))
+        """`model` is a training run's folder. It takes the place of the shipped layout model or the shipped normals.
+
+        `encoder` is a folder with DINOv2's weights.
+        """
+        location = Path(model or weights.SHIPPED)
+        kind = weights.kind_of(location)
+        spec, variables = saved_model.load(location if kind == weights.LAYOUT else weights.SHIPPED)
+        normals: HeadNormals | Pipeline | None
+        if kind == weights.LAYOUT:
+            normals = HeadNormals.load() if spec.architecture.dense_head else None
+        else:
+            normals = HeadNormals.load(location) if kind == weights.HEAD else Pipeline.load(location)
         folder = Path(encoder) if encoder else None
-        return cls(spec, variables, Encoder(spec.encoder, spec.input_size, folder) if spec.encoder else None)
+        return cls(spec, variables, Encoder(spec.encoder, spec.input_size, folder) if spec.encoder else None, normals)
 
     def __call__(self, photo: PathLike | np.ndarray | Image.Image, decoder: str | None = None) -> Result:
         """`photo` is a path, a Pillow image, or an RGB array. `decoder` is "box", "refined" or "argmax"."""
@@ -49,10 +69,20 @@ class Predictor:
         size = pixels.shape[1], pixels.shape[0]
         small = photos.shrink(pixels, _WORKING_SIZE)
         estimate = self.estimate(small)
+        room = functools.cache(lambda: decoders.fit_box(estimate, small, size))
+        maps = {}
+        if self._normals:
+            maps = (
+                self._normals(small) if isinstance(self._normals, Pipeline) else self._normals(small, estimate, room())
+            )
         if decoder == "box":
-            room = decoders.fit_box(estimate, small, size)
-            return Result.of(pixels, path, room.layout(), room)
-        return Result.of(pixels, path, decoders.keypoint_layout(estimate, size, refine=decoder == "refined"))
+            return Result.of(pixels, path, room().layout(), room(), maps)
+        return Result.of(
+            pixels, path, decoders.keypoint_layout(estimate, size, refine=decoder == "refined"), None, maps
+        )
+
+    def room(self, photo: Photo) -> Room:
+        return decoders.fit_box(self.estimate(photo), photo, (photo.shape[1], photo.shape[0]))
 
     def outputs(self, photo: Photo) -> Outputs:
         """The network's raw outputs at every time step, for the photo and its mirror image."""

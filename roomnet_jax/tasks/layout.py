@@ -8,22 +8,18 @@ import grain
 import jax
 import jax.numpy as jnp
 import numpy as np
-import tqdm
-from flax import traverse_util
 from jaxtyping import Array
 from ml_collections import ConfigDict
 
 from roomnet_jax.datasets import catalogue, samples
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.datasets.features import FeatureCache
-from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation import scores
 from roomnet_jax.evaluation.heatmaps import draw_heatmaps
 from roomnet_jax.formats import photos
 from roomnet_jax.inference import saved_model
 from roomnet_jax.inference.predictor import Predictor
 from roomnet_jax.models.roomnet import Outputs, RoomNet
-from roomnet_jax.tasks import layout_loss
+from roomnet_jax.tasks import common, layout_loss
 from roomnet_jax.training.task import Validation, Variables
 
 
@@ -40,35 +36,19 @@ class LayoutTask:
         self._config = config
         self._spec = spec = saved_model.ModelSpec.from_dict(config.model.to_dict())
         spec.check()
-        dtype = machine.dtype or ("float32" if jax.default_backend() == "cpu" else "bfloat16")
-        if dtype not in ("float32", "bfloat16"):
-            raise RoomNetError(f"machine.dtype is float32 or bfloat16, not {dtype}.")
-        self._model = RoomNet(spec.architecture, train=True, dtype=jnp.dtype(dtype), remat=machine.remat)
-        self._start = None
-        if config.start_from:
-            shipped = config.start_from == "shipped"
-            self._start = saved_model.load(saved_model.SHIPPED if shipped else Path(config.start_from))[1]
+        self._model = RoomNet(spec.architecture, train=True, dtype=common.compute_type(machine), remat=machine.remat)
+        self._start = saved_model.load(common.model_location(config.start_from))[1] if config.start_from else None
 
         sets = [(catalogue.load(name, "train", machine.data_dir), views) for name, views in config.data.train]
         self.epoch_size = sum(len(examples) for examples, _ in sets)
-        self._validation = {name: self._validation_examples(name) for name in config.data.validation}
-        self._cache = None
-        if spec.encoder:
-            folder = catalogue.data_folder(machine.data_dir) / "roomnet_features"
-            encoder_folder = Path(machine.encoder_dir) if machine.encoder_dir else None
-            self._cache = FeatureCache(folder, spec.encoder, spec.input_size, encoder_folder)
+        self._validation = common.validation_sets(config, "layout")
+        self._cache = common.feature_cache(spec, machine)
 
         self.samples = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets]).map(self._sample)
         if self._cache or config.data.in_memory:
-            reader = self.samples.to_iter_dataset(grain.ReadOptions(num_threads=3, prefetch_buffer_size=16))
-            self.samples = grain.MapDataset.source(list(tqdm.tqdm(reader, "Preparing views", len(self.samples))))
+            self.samples = grain.MapDataset.source(common.in_memory(self.samples, "Preparing views"))
         if cache := self._cache:
             self.samples = self.samples.map(lambda sample: sample._replace(inputs=cache.read(sample.inputs)))
-
-    def _validation_examples(self, name: str) -> list[Example]:
-        examples = catalogue.load(name, "validation", self._config.machine.data_dir)
-        stride = -(-len(examples) // (self._config.data.validation_limit or len(examples)))
-        return [example for example in examples[::stride] if example.layout]
 
     def _sample(self, example: Example) -> Sample:
         """With a frozen encoder, `inputs` is the key to the picture's features."""
@@ -81,15 +61,8 @@ class LayoutTask:
 
     def initialise(self, key: Array) -> Variables:
         inputs = jnp.zeros((1, *self.samples[0].inputs.shape))  # type: ignore[union-attr]
-        variables = traverse_util.flatten_dict(self._model.clone(train=False).init(key, inputs, jnp.ones(1)))
-        if self._start:
-            start = traverse_util.flatten_dict(self._start)
-            matching = {k: start[k] for k, value in variables.items() if k in start and start[k].shape == value.shape}
-            if not matching:
-                raise RoomNetError(f"No layer of {self._config.start_from} matches this model in name and shape.")
-            print(f"Starting from {self._config.start_from}: {len(matching)} of {len(variables)} arrays match.")
-            variables |= matching
-        return traverse_util.unflatten_dict(variables)
+        variables = self._model.clone(train=False).init(key, inputs, jnp.ones(1))
+        return common.start_from(dict(variables), self._start, self._config.start_from)
 
     def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
         apply = functools.partial(self._model.apply, rngs={"dropout": key}, mutable=["batch_stats"])
@@ -113,8 +86,7 @@ class LayoutTask:
         predictor = Predictor(self._spec, variables, self._cache)
         scalars: dict[str, float] = {}
         pictures, errors = {}, []
-        for name, examples in self._validation.items():
-            label = Path(name).name
+        for label, examples in self._validation.items():
             results = [scores.score(each, scores.Prediction.of(predictor(each.image).layout)) for each in examples]
             summary = scores.summarise(results)
             errors.append(summary["pixel_error"].mean)

@@ -46,14 +46,14 @@ def dense_losses(outputs: DenseOutputs, targets: DenseTargets) -> dict[str, PerP
     per_cell = {
         "classes": optax.softmax_cross_entropy(room.classes, truth.classes) * valid.classes,
         "edges": optax.sigmoid_binary_cross_entropy(room.edges, truth.edges).sum(-1) * valid.edges,
-        "room_normals": _direction_loss(room.normals, truth.normals) * valid.normals,
-        "normals": _direction_loss(outputs.normals, targets.normals),
+        "room_normals": direction_loss(room.normals, truth.normals) * valid.normals,
+        "normals": direction_loss(outputs.normals, targets.normals),
         "furniture": optax.sigmoid_binary_cross_entropy(outputs.furniture, targets.furniture) * targets.furniture_valid,
     }
     return {name: loss.mean((1, 2)) for name, loss in per_cell.items()}
 
 
-def _direction_loss(predicted: Array, truth: Array) -> Array:
+def direction_loss(predicted: Array, truth: Array) -> Array:
     """The chord between two directions, which is near their angle, weighted by the length of `truth`."""
 
     def length(vectors: Array, least: float) -> Array:

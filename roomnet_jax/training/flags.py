@@ -14,7 +14,7 @@ from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
 
-_AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "model.architecture.steps")
+_AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "model.architecture.steps", "data.patches")
 
 
 def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
@@ -51,7 +51,7 @@ def load_config(argument: str) -> tuple[ConfigDict, str]:
     if not path.is_file() and path.parent.name in ("configs", ""):
         path = installed / f"{path.stem}.py"
     if not path.is_file() or "get_config" not in (names := runpy.run_path(str(path))):
-        choices = sorted(f"configs/{each.name}" for each in installed.glob("[a-z]*.py") if each.stem != "base")
+        choices = sorted(f"configs/{each.name}" for each in installed.glob("[a-z]*.py") if "base" not in each.stem)
         raise RoomNetError(f"{file} is not a config file with a get_config(). There are: {', '.join(choices)}.")
     if option and not names["get_config"].__code__.co_argcount:
         raise RoomNetError(f"{file} takes no option, so leave out `:{option}`.")

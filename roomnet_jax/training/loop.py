@@ -24,7 +24,7 @@ from roomnet_jax.training.task import Task
 def train(task: Task, config: ConfigDict, workdir: Path) -> State:
     """Trains to the end, from the folder's last checkpoint if it has one. `workdir/model` is the best by validation."""
     folders.check(workdir, config)
-    steps = config.steps or max(1, round(config.epochs * task.epoch_size / config.batch_size))
+    steps = config.steps or max(1, round(config.get("epochs", 1) * task.epoch_size / config.batch_size))
     optimiser = make_optimiser(config.optimiser, steps)
     is_leader = jax.process_index() == 0
 

@@ -71,7 +71,8 @@ def test_a_rooms_photos_stay_in_one_split(example, tmp_path):
         for photo in "ab":
             add(tmp_path / f"room{room}", photo, example)
     train, validation = (
-        [e.photo.parent for e in own_photos.split_entries(tmp_path, s)] for s in ("train", "validation")
+        [e.photo.parent for e in own_photos.split_entries(tmp_path, own_photos.entries(tmp_path), s)]
+        for s in ("train", "validation")
     )
     assert (len(train), len(validation)) == (8, 2) and not set(train) & set(validation)
 

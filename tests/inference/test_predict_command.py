@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 from roomnet_jax import cli
-from roomnet_jax.formats.result_folders import FILES
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def make(*names):
 def sources(out="out"):
     """Each result folder, with the photo that it is for."""
     found = {path.parent: json.loads(path.read_text())["image"]["path"] for path in Path(out).rglob("layout.json")}
-    assert all((folder / name).is_file() for folder in found for name in FILES)
+    assert all((folder / name).is_file() for folder in found for name in ("surfaces.png", "overlay.jpg"))
     return {folder.relative_to(out).as_posix(): Path(photo).as_posix() for folder, photo in found.items()}
 
 

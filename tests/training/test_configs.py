@@ -13,7 +13,7 @@ from roomnet_jax.training.optimisers import make_optimiser
 from roomnet_jax.training.step import initial_state, make_step
 
 FILES = sorted(path.stem for path in (Path(__file__).parents[2] / "configs").glob("[a-z]*.py"))
-VARIANTS = [name for name in FILES if name not in ("base", "pretrained", "finetune")]
+VARIANTS = [name for name in FILES if not name.startswith(("base", "pretrained", "finetune", "normals"))]
 
 
 @pytest.mark.parametrize("name", [*VARIANTS, "pretrained"])
@@ -37,7 +37,7 @@ def test_the_variants_all_differ():
 
 def test_the_shipped_weights_are_the_pretrained_configs():
     config, _ = flags.load_config("configs/pretrained.py")
-    assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load(saved_model.SHIPPED)[0]
+    assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load()[0]
 
 
 def test_without_lsun_the_papers_config_stops_and_names_the_alternatives(tmp_path, monkeypatch):

@@ -1,0 +1,71 @@
+"""Every field of a config for Wang, Fouhey and Gupta's networks, set as in the slides or as docs/normals.md says."""
+
+import dataclasses
+
+from ml_collections import ConfigDict
+from roomnet_jax.configs.base import machine, with_option
+
+from roomnet_jax.models.normal_networks import Stage
+
+
+def stage(option: str, name: str, *inputs: str) -> ConfigDict:
+    """One network, which reads the photo and these other maps. `option` is what follows the colon in --config."""
+    is_global = name == "global"
+    config = ConfigDict(
+        {
+            "task": "normal_stage",
+            "model": dataclasses.asdict(Stage(name, 20 if is_global else 40, ("photo", *inputs))),
+            "start_from": "",
+            "data": {
+                # Each data set or folder, with its views of each photo: 2 is the photo and its mirror, more adds crops.
+                "train": (("nyuv2", 16 if is_global else 2),),
+                "validation": ("nyuv2",),
+                "validation_limit": 0,
+                "held_back": 3,  # One training room in this many is for the fusion network alone.
+                "patches": 400_000,  # For the local and fusion networks.
+            },
+            # A weight of 50 is the slides' 50-fold learning rate for the layout and edge outputs.
+            "loss": {"weights": {"normals": 1.0, "classes": 50.0}},
+            "optimiser": {
+                "name": "sgd",
+                "learning_rate": 1e-6,
+                "momentum": 0.9,
+                "weight_decay": 5e-4,
+                "drop_at": (),
+                "drop_factor": 10.0,
+            },
+            "batch_size": 128,
+            "epochs": 500.0 if is_global else 30.0,  # Passes over the views, or over the patches.
+            "steps": 0,
+            "checkpoint_every": 5000,
+            "seed": 0,
+            "machine": machine(),
+        }
+    )
+    if is_global:
+        # The classes are clustered from views of one set's boxes, and a layout model labels the training photos.
+        config.layouts = {"source": "panoramas", "views": 6000, "labeller": "shipped"}
+    if name == "fusion":
+        config.runs = {each: f"runs/normals_{each}_{option}".rstrip("_") for each in ("global", "local")}
+    return with_option(config, option, {"small": _small, "tiny": _tiny})
+
+
+def _small(config: ConfigDict) -> None:
+    """Networks that 2 cores can train. They use AdamW, since SGD would need far more steps."""
+    config.model.update(trunk=(16, 32, 48, 16), hidden=128, dropout=0.1)
+    config.optimiser.update(name="adamw", learning_rate=2e-3, weight_decay=0.05)
+    config.data.patches = 100_000
+    config.update(batch_size=64, epochs=1.0)
+    if config.model.name == "global":
+        config.model.update(trunk=(16, 32, 48, 8), dropout=0.3)
+        config.update(epochs=10.0)
+
+
+def _tiny(config: ConfigDict) -> None:
+    """A few steps on rendered rooms, to see that a set-up works. It learns nothing."""
+    _small(config)
+    config.model.update(trunk=(2, 2, 2, 2), hidden=4, layouts=5)
+    config.data.update(train=(("rendered/tiny", 1),), validation=("rendered/tiny",), validation_limit=2, patches=100)
+    config.update(steps=2, batch_size=4)
+    if "layouts" in config:
+        config.layouts.update(source="rendered/tiny", views=30)

@@ -1,0 +1,87 @@
+"""The global, local and fusion networks of Wang, Fouhey and Gupta (2015). All three read 55×55 pixels."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from roomnet_jax.geometry.edges import Edge
+from roomnet_jax.geometry.windows import CENTRE
+from roomnet_jax.models.layers import HE, Maps
+
+COARSE = 20
+"""The side of the global network's output."""
+RECEPTIVE_FIELD, FIRST_CENTRE, STRIDE = 31, 5, 4
+"""Of the fourth convolution's cells, in input pixels."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """One network. The defaults are the published sizes."""
+
+    name: str
+    """global, local or fusion."""
+    words: int = 40
+    inputs: tuple[str, ...] = ("photo",)
+    """The three-channel maps that it reads."""
+    trunk: tuple[int, ...] = (64, 192, 384, 256)
+    hidden: int = 4096
+    layouts: int = 300
+    dropout: float = 0.5
+
+
+class Logits(NamedTuple):
+    normals: Float[Array, "batch side side words"]
+    classes: Float[Array, "batch classes"] | None
+    """The global network's layout, or the local network's edge."""
+    conv4: Float[Array, "batch 12 12 channels"]
+
+
+class Trunk(nn.Module):
+    widths: tuple[int, ...]
+
+    @nn.compact
+    def __call__(self, x: Maps) -> Maps:
+        def convolve(x: Maps, number: int, size: int, **options: Any) -> Maps:
+            width, name = self.widths[number - 1], f"conv{number}"
+            return nn.relu(nn.Conv(width, (size, size), dtype=x.dtype, kernel_init=HE, name=name, **options)(x))
+
+        x = normalise_responses(nn.max_pool(convolve(x, 1, 5, padding="VALID"), (3, 3), (2, 2)))
+        x = normalise_responses(nn.max_pool(convolve(x, 2, 3), (3, 3), (2, 2)))
+        return convolve(convolve(x, 3, 3, feature_group_count=2), 4, 3, feature_group_count=2)
+
+
+def normalise_responses(x: Maps, size: int = 5, alpha: float = 1e-4, beta: float = 0.75) -> Maps:
+    """Local response normalisation across channels, as in Caffe."""
+    channels = jnp.arange(x.shape[-1])
+    near = (jnp.abs(channels[:, None] - channels) <= size // 2).astype(x.dtype)
+    return x * jnp.exp(-beta * jnp.log1p(alpha / size * jnp.square(x) @ near))
+
+
+class NormalNetwork(nn.Module):
+    """Inputs run from -1 to 1."""
+
+    stage: Stage
+    train: bool = False
+    dtype: Any = jnp.float32
+
+    @nn.compact
+    def __call__(self, windows: Float[Array, "batch 55 55 channels"]) -> Logits:
+        stage, dropout = self.stage, nn.Dropout(self.stage.dropout, deterministic=not self.train)
+        conv4 = Trunk(stage.trunk, name="trunk")(windows.astype(self.dtype))
+        features = jax.lax.collapse(conv4, 1)
+
+        def output(name: str, size: int) -> Array:
+            x = features
+            if stage.name != "global":
+                x = nn.relu(nn.Dense(stage.hidden, dtype=self.dtype, kernel_init=HE, name=f"{name}_hidden")(x))
+            last = nn.Dense(size, dtype=self.dtype, kernel_init=nn.initializers.normal(0.001), name=name)
+            return last(dropout(x)).astype(jnp.float32)
+
+        side = COARSE if stage.name == "global" else CENTRE
+        normals = output("normals", side * side * stage.words).reshape(-1, side, side, stage.words)
+        classes = {"global": stage.layouts, "local": len(Edge)}.get(stage.name)
+        return Logits(normals, output("classes", classes) if classes else None, conv4)

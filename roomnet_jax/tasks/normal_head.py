@@ -1,0 +1,84 @@
+"""Trains the shipped model's fusion head, on the outputs of a layout model that stays as it is."""
+
+import functools
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import grain
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array
+from ml_collections import ConfigDict
+
+from roomnet_jax.datasets import catalogue, samples
+from roomnet_jax.datasets.example import Example
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.geometry import directions
+from roomnet_jax.geometry.room import Room
+from roomnet_jax.inference import decoders, head_normals
+from roomnet_jax.inference.estimate import Estimate
+from roomnet_jax.inference.head_normals import HeadNormals
+from roomnet_jax.models.normal_head import Evidence, NormalHead, blend
+from roomnet_jax.tasks import common
+from roomnet_jax.tasks.layout_loss import direction_loss
+from roomnet_jax.training.task import Validation, Variables
+
+_ON_LAYOUT = np.cos(np.radians(20))
+
+
+class Sample(NamedTuple):
+    evidence: Evidence
+    normals: Any
+    """Their length is their weight."""
+
+
+class HeadTask:
+    def __init__(self, config: ConfigDict) -> None:
+        self._config = config
+        self._model = NormalHead(tuple(config.model.widths))
+        self._layout = common.layout_predictor(config.model.layout_model, config.machine)
+        if not self._layout.spec.architecture.dense_head:
+            raise RoomNetError(f"{config.model.layout_model} has no dense outputs for the head to fuse.")
+        self._start = None
+        if config.start_from:
+            self._start = HeadNormals.load(common.model_location(config.start_from, head_normals.SHIPPED)).variables
+
+        sets = [(catalogue.load(name, "train", config.machine.data_dir), views) for name, views in config.data.train]
+        self.epoch_size = sum(len(examples) for examples, _ in sets)
+        self._validation = common.validation_sets(config, "normals")
+        self._validation_inputs = functools.cache(self._inputs)
+        views = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets])
+        self.samples = grain.MapDataset.source(common.in_memory(views.map(self._sample), "Fitting rooms"))
+
+    def _inputs(self, example: Example) -> tuple[Estimate, Room]:
+        estimate = self._layout.estimate(example.image)
+        return estimate, decoders.fit_box(estimate, example.image, (example.image.shape[1], example.image.shape[0]))
+
+    def _sample(self, example: Example) -> Sample:
+        evidence = head_normals.gather(example.image, *self._inputs(example))
+        return Sample(evidence, directions.resize(example.normals, evidence.layout.shape[:2]).astype(np.float16))
+
+    def initialise(self, key: Array) -> Variables:
+        batch = jax.tree.map(lambda leaf: jnp.zeros((1, *leaf.shape)), self.samples[0].evidence)  # type: ignore[union-attr]
+        return common.start_from(dict(self._model.init(key, batch)), self._start, self._config.start_from)
+
+    def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
+        choice: Any = self._model.apply(variables, batch.evidence)
+        layout, truth = batch.evidence.layout.astype(jnp.float32), batch.normals.astype(jnp.float32)
+        normals = jax.vmap(functools.partial(blend, xp=jnp))(choice, layout, batch.evidence.axes)
+        # The angle alone would settle for a wall that is half flat. This term asks for a yes or a no.
+        on_layout = (directions.unit(truth, jnp) * layout).sum(-1) > _ON_LAYOUT
+        gate = optax.sigmoid_binary_cross_entropy(choice.on_layout[..., 0], on_layout) * jnp.linalg.norm(truth, axis=-1)
+        terms = {"normals": direction_loss(normals, truth), "on_layout": gate}
+        return {name: self._config.loss.weights[name] * term.mean((1, 2)) for name, term in terms.items()}, {}
+
+    def validate(self, variables: Variables) -> Validation:
+        head = HeadNormals(self._model.widths, variables)
+        return common.validate_normals(
+            self._validation, lambda example: head(example.image, *self._validation_inputs(example))["normals"]
+        )
+
+    def export(self, variables: Variables, folder: Path) -> None:
+        HeadNormals(self._model.widths, variables).save(folder)
