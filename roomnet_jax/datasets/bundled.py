@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from roomnet_jax.datasets.example import Example
+from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
 from roomnet_jax.datasets.ray_tracer import render
 from roomnet_jax.datasets.scenes import furnish
 from roomnet_jax.formats.photos import resize
@@ -23,7 +23,10 @@ def bundled_example() -> Example:
     room = Room(Camera.centred(640, 480, *angles), (1.5, 1.15, 1.7, 4.4, 2.3, 0.8))
     rng = np.random.default_rng(_SEED)
     picture = render(furnish(dataclasses.replace(room, camera=Camera.centred(1280, 960, *angles)), rng), rng)
-    return Example.of_room("example", resize(picture.image, room.camera.size), room)
+    furniture = np.where(picture.is_furniture, FURNITURE, ROOM).astype(np.uint8)
+    return Example.of_room(
+        "example", resize(picture.image, room.camera.size), room, normals=picture.normals, furniture=furniture
+    )
 
 
 if __name__ == "__main__":

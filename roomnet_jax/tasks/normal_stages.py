@@ -43,21 +43,10 @@ class StageTask:
         if config.start_from:
             self._start = list(Pipeline.load(Path(config.start_from)).networks.values())[-1].variables["params"]
 
-        self._sets = [(self._own_rooms(name), views) for name, views in config.data.train]
+        self._sets = [(own_rooms(name, config), views) for name, views in config.data.train]
         self._constants: dict[str, np.ndarray] = {}
         self.samples = self._whole_photos() if stage.name == "global" else self._patches()
         self.epoch_size = len(self.samples)
-
-    def _own_rooms(self, name: str) -> grain.MapDataset[Example]:
-        config = self._config
-        examples = catalogue.load(name, "train", config.machine.data_dir)
-        labelled = {index: each.name for index, each in enumerate(examples) if each.normals.any()}
-        numbers = np.unique(catalogue.rooms(name, list(labelled.values())), return_inverse=True)[1]
-        held_back = numbers % config.data.held_back == 1
-        if not held_back.any():
-            raise RoomNetError(f"{name} needs at least two training rooms with depth, to hold one back for fusion.")
-        own = np.array(list(labelled))[held_back == (self._stage.name == "fusion")]
-        return grain.MapDataset.source(own.tolist()).map(examples.__getitem__)
 
     def _views(self, sets: list[tuple[grain.MapDataset[Example], int]]) -> grain.MapDataset[Example]:
         return grain.MapDataset.concatenate([samples.all_views(*each) for each in sets])
@@ -73,15 +62,16 @@ class StageTask:
         layouts = self._constants["layouts"] = layout_classes.learn_layouts(rooms, config.views, self._stage.layouts)
         predictor = common.layout_predictor(config.labeller, machine)
 
-        def emptied(example: Example) -> Example:
-            """The photo with its empty room's normals, so that each view crops them as it does the true ones."""
-            return dataclasses.replace(example, normals=predictor.room(example.image).normal_map((160, 120)))
+        def emptied(examples: grain.MapDataset[Example]) -> grain.MapDataset[Example]:
+            """The photos with their empty rooms' normals, so that each view crops these as it does the true ones."""
+            boxes = common.in_memory(examples.map(lambda example: predictor.room(example.image)), "Fitting rooms")
+            return examples.map_with_index(lambda i, e: dataclasses.replace(e, normals=boxes[i].normal_map((80, 60))))
 
         def small(example: Example) -> tuple[np.ndarray, np.ndarray]:
             photo = scaled(example.image, (WINDOW, WINDOW)).astype(np.float16)
             return photo, directions.resize(example.normals, (COARSE, COARSE))
 
-        empty = self._views([(examples.map(emptied), views) for examples, views in self._sets])
+        empty = self._views([(emptied(examples), views) for examples, views in self._sets])
         labels = common.in_memory(empty.map(lambda e: layout_classes.nearest_layout(layouts, e.normals)), "Layouts")
         pairs = common.in_memory(self._views(self._sets).map(small), "Preparing views")
         codebook = self._codebook([normals for _, normals in pairs])
@@ -121,6 +111,18 @@ class StageTask:
 
     def export(self, variables: Variables, folder: Path) -> None:
         self._pipeline(variables).save(folder)
+
+
+def own_rooms(name: str, config: ConfigDict) -> grain.MapDataset[Example]:
+    """The examples of a set that this config's network trains on."""
+    examples = catalogue.load(name, "train", config.machine.data_dir)
+    labelled = {index: each.name for index, each in enumerate(examples) if each.normals.any()}
+    numbers = np.unique(catalogue.rooms(name, list(labelled.values())), return_inverse=True)[1]
+    held_back = numbers % config.data.held_back == 1
+    if not held_back.any():
+        raise RoomNetError(f"{name} needs at least two training rooms with depth, to hold one back for fusion.")
+    own = np.array(list(labelled))[held_back == (config.model.name == "fusion")]
+    return grain.MapDataset.source(own.tolist()).map(examples.__getitem__)
 
 
 def _softmax_loss(logits: Array, labels: Array) -> Array:

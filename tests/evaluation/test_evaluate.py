@@ -7,7 +7,7 @@ from PIL import Image
 
 from roomnet_jax import cli
 from roomnet_jax.datasets import catalogue
-from roomnet_jax.evaluation import scores
+from roomnet_jax.evaluation import normal_scores, scores
 from roomnet_jax.geometry.metrics import pixel_errors
 
 
@@ -18,7 +18,11 @@ def evaluate(tmp_path, capsys, monkeypatch):
     def run(*arguments, status=0):
         assert cli.main(["evaluate", "rendered/tiny", *map(str, arguments)]) == status
         output = capsys.readouterr()
-        rows = [line.split() for line in output.out.splitlines() if line.startswith(scores.MEASURES)]
+        rows = [
+            line.split()
+            for line in output.out.splitlines()
+            if line.startswith(scores.MEASURES + normal_scores.MEASURES)
+        ]
         return output.err if status else {row[0]: float(row[1]) for row in rows}
 
     return run
@@ -44,6 +48,23 @@ def test_anyones_masks_or_keypoints(evaluate, tmp_path):
     assert list(evaluate("--predictions", "keypoints").values()) == [0, 0, 0, 100]
     (tmp_path / "test_3.png").unlink()
     assert "no prediction for test_3" in evaluate("--predictions", ".", status=1)
+
+
+def test_anyones_normals_are_pooled_over_pixels(evaluate, tmp_path):
+    angles = []
+    for example in catalogue.load("rendered/tiny", "test"):
+        (tmp_path / example.name).mkdir()
+        Image.new("RGB", example.camera.size, (128, 128, 255)).save(tmp_path / example.name / "normals.png")
+        truth = example.normals / np.linalg.norm(example.normals, axis=-1, keepdims=True)
+        angles += np.degrees(np.arccos(truth @ (1, 1, 255) / np.linalg.norm((1, 1, 255)))).ravel().tolist()
+    expected = [np.mean(angles), np.median(angles), *(100 * np.mean(np.less(angles, t)) for t in (11.25, 22.5, 30))]
+    assert list(evaluate("--predictions", ".").values()) == pytest.approx(expected, abs=0.02)
+    (tmp_path / "test_3" / "normals.png").rename(tmp_path / "test_3" / "other.png")
+    assert "no prediction for test_3" in evaluate("--predictions", ".", status=1)
+
+
+def test_the_baseline_has_a_layout_and_normals(evaluate):
+    assert evaluate("--baseline").keys() == {*scores.MEASURES, *normal_scores.MEASURES}
 
 
 def test_the_report_replaces_no_other_file(evaluate, tiny_run, tmp_path):

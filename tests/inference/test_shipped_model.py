@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import huggingface_hub
 import numpy as np
 import pytest
@@ -10,7 +11,12 @@ from PIL import Image, ImageDraw
 import roomnet_jax
 from roomnet_jax import cli
 from roomnet_jax.datasets.bundled import bundled_example
+from roomnet_jax.datasets.example import ROOM
+from roomnet_jax.evaluation import normal_scores
+from roomnet_jax.geometry.camera import TO_OPENCV
+from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import keypoint_error
+from roomnet_jax.geometry.room_types import Surface
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +44,8 @@ def test_the_command_writes_what_python_returns_and_imports_no_training_library(
     np.testing.assert_allclose(content["keypoints"], clean.keypoints, atol=0.5)
     assert Image.open(tmp_path / "example" / "overlay.jpg").size == (clean.image.width, clean.image.height)
 
+    assert np.abs(np.asarray(Image.open(tmp_path / "example" / "normals.png")) / 127.5 - 1 - clean.normals).max() < 0.01
+
     surfaces = Image.open(tmp_path / "example" / "surfaces.png")
     redrawn = Image.new("L", surfaces.size)
     for number, name in enumerate(["floor", "ceiling", "left_wall", "front_wall", "right_wall"], start=1):
@@ -61,12 +69,14 @@ def test_keypoint_decoders_give_a_layout_and_no_camera(decoder, clean):
     result = roomnet_jax.predict(clean.photo, decoder=decoder)
     assert (result.type, result.camera, result.planes, result.scale) == (clean.type, None, None, "unknown")
     assert np.mean(result.surface_ids() != clean.surface_ids()) < 0.08
+    np.testing.assert_array_equal(result.normals, clean.normals)
 
 
 @pytest.mark.parametrize("shape", [(16, 16), (16, 3000), (900, 40)])
 def test_a_blank_picture_of_any_shape_gives_a_valid_result(shape):
     result = roomnet_jax.predict(np.zeros(shape, np.uint8))
     assert result.surface_ids().shape == shape and json.loads(result.to_json())["surfaces"]
+    assert result.normals.shape == (*shape, 3) and np.isfinite(result.normals).all()
 
 
 def test_without_the_encoder_the_message_says_what_to_download(python, tmp_path):
@@ -83,3 +93,20 @@ def test_the_encoder_loads_from_a_folder(clean, tmp_path):
     cached = huggingface_hub.hf_hub_download(spec.repository, "model.safetensors", revision=spec.revision)
     (tmp_path / "model.safetensors").symlink_to(cached)
     np.testing.assert_array_equal(roomnet_jax.load(encoder=tmp_path)(cli.EXAMPLE).keypoints, clean.keypoints)
+
+
+def test_the_normals_are_the_rendered_rooms_and_its_walls_are_flat(clean):
+    truth = bundled_example()
+    np.testing.assert_allclose(np.linalg.norm(clean.normals, axis=-1), 1, atol=1e-4)
+    errors = normal_scores.errors(truth.normals, clean.normals)
+    assert errors.mean() < 8 and np.median(errors) < 3
+    bare = cv2.resize(truth.furniture, (640, 480), interpolation=cv2.INTER_NEAREST) == ROOM
+    for surface, plane in clean.planes.items():
+        in_camera = TO_OPENCV @ clean.camera.world_to_camera[:3, :3] @ plane.normal
+        seen = clean.normals[bare & (clean.surface_ids() == Surface[surface.upper()])]
+        assert np.percentile(angles(seen, in_camera), 75) < 1
+
+
+def test_mirroring_the_photo_negates_x(clean):
+    mirrored = roomnet_jax.predict(clean.photo[:, ::-1]).normals[:, ::-1]
+    assert np.median(angles(mirrored * (-1, 1, 1), clean.normals)) < 1.5
