@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from roomnet_jax.errors import RoomNetError, needs_train_extra, run_command
 
@@ -14,7 +15,7 @@ def main(arguments: Sequence[str]) -> int:
         from roomnet_jax.training import flags, hosts, loop, workdir
 
     config, folder = flags.parse(arguments)
-    tasks = {"layout": LayoutTask, "normal_head": HeadTask, "normal_stage": StageTask}
+    tasks: dict[str, Any] = {"layout": LayoutTask, "normal_head": HeadTask, "normal_stage": StageTask}
     if config.task not in tasks:
         raise RoomNetError(f"config.task is one of {', '.join(tasks)}, not {config.task}.")
     hosts.connect(config.machine)

@@ -34,7 +34,7 @@ def top_patches(pipeline: Pipeline, examples: Iterable[Example]) -> dict[int, li
             inputs = shown = windows.cut(scaled(example.image, FRAME))
         if network.stage.name == "fusion":
             inputs = windows.cut(stacked(pipeline.maps(example.image), network.stage))
-        for unit, responses in enumerate(np.moveaxis(network(inputs).conv4[:, cells][:, :, cells], -1, 0)):
+        for unit, responses in enumerate(network(inputs).conv4[:, cells][:, :, cells].transpose(3, 0, 1, 2)):
             window, row, column = np.unravel_index(responses.argmax(), responses.shape)
             top, left = _CORNERS[cells[row]], _CORNERS[cells[column]]
             patch = to_picture(shown[window, top : top + RECEPTIVE_FIELD, left : left + RECEPTIVE_FIELD])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import grain
 import jax
@@ -25,8 +25,6 @@ from roomnet_jax.geometry.windows import FRAME
 from roomnet_jax.inference import saved_model
 from roomnet_jax.inference.predictor import Predictor
 from roomnet_jax.training.task import Validation, Variables
-
-T = TypeVar("T")
 
 
 def compute_type(machine: ConfigDict) -> Any:
@@ -53,7 +51,7 @@ def layout_predictor(name: str, machine: ConfigDict) -> Predictor:
     return Predictor(spec, variables, feature_cache(spec, machine))
 
 
-def in_memory(items: grain.MapDataset[T], description: str) -> list[T]:
+def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:
     reader = items.to_iter_dataset(grain.ReadOptions(num_threads=3, prefetch_buffer_size=16))
     return list(tqdm.tqdm(reader, description, len(items)))
 

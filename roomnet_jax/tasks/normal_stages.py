@@ -142,7 +142,7 @@ def _check(stage: Stage, config: ConfigDict) -> None:
 
 
 def _earlier_networks(stage: Stage, config: ConfigDict) -> dict[str, Network]:
-    networks = {}
+    networks: dict[str, Network] = {}
     for name in ("global", "local"):
         if name in map(MADE_BY.get, stage.inputs):
             run = Path(config.runs[name]).expanduser()

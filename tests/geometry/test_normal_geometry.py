@@ -36,7 +36,7 @@ def test_decoding_takes_the_likeliest_triangle_and_not_the_likeliest_word():
 
 @pytest.mark.parametrize("normal", facing_normals(12, 2, least_z=0.65))
 def test_a_plane_gives_its_normal_and_its_mirror_image_negates_x(normal):
-    camera = Camera(90, 60, 100, 40, 33)
+    camera = Camera(90, 60, 500, -60, 133)
     plane = 2 / -(camera.rays() @ normal)
     np.testing.assert_allclose(depth.normals_from_depth(plane, camera)[4:-4, 4:-4] - normal, 0, atol=1e-5)
     mirrored = depth.normals_from_depth(plane[:, ::-1], camera.mirrored())[4:-4, 4:-4]

@@ -26,7 +26,7 @@ def test_the_published_sizes(name, millions, channels, normals, classes):
 
 
 def test_response_normalisation_matches_its_formula():
-    x = np.random.default_rng(0).normal(0, 100, (1, 2, 2, 9))
+    x = np.random.default_rng(0).normal(0, 100, (1, 2, 2, 9)).astype(np.float32)
     sums = np.stack([np.square(x[..., max(0, c - 2) : c + 3]).sum(-1) for c in range(9)], -1)
     np.testing.assert_allclose(normal_networks.normalise_responses(x), x / (1 + 1e-4 / 5 * sums) ** 0.75, rtol=1e-4)
 
