@@ -45,13 +45,24 @@ class Trunk(nn.Module):
 
     @nn.compact
     def __call__(self, x: Maps) -> Maps:
-        def convolve(x: Maps, number: int, size: int, **options: Any) -> Maps:
-            width, name = self.widths[number - 1], f"conv{number}"
-            return nn.relu(nn.Conv(width, (size, size), dtype=x.dtype, kernel_init=HE, name=name, **options)(x))
+        def convolve(x: Maps, name: str, width: int, size: int = 3, padding: str = "SAME") -> Maps:
+            return nn.relu(nn.Conv(width, (size, size), padding=padding, dtype=x.dtype, kernel_init=HE, name=name)(x))
 
-        x = normalise_responses(nn.max_pool(convolve(x, 1, 5, padding="VALID"), (3, 3), (2, 2)))
-        x = normalise_responses(nn.max_pool(convolve(x, 2, 3), (3, 3), (2, 2)))
-        return convolve(convolve(x, 3, 3, feature_group_count=2), 4, 3, feature_group_count=2)
+        first, second, third, fourth = self.widths
+        x = normalise_responses(pool(convolve(x, "conv1", first, 5, "VALID")))
+        x = normalise_responses(pool(convolve(x, "conv2", second)))
+        # The two groups are written out, since `feature_group_count` trains several times slower on a CPU.
+        groups = [
+            convolve(convolve(half, f"conv3{group}", third // 2), f"conv4{group}", fourth // 2)
+            for group, half in zip("ab", jnp.split(x, 2, axis=-1), strict=True)
+        ]
+        return jnp.concatenate(groups, axis=-1)
+
+
+def pool(x: Maps) -> Maps:
+    """The maximum of each 3×3 square at stride 2, for a map whose sides are odd. `nn.max_pool` is slower on a CPU."""
+    x = jnp.maximum(jnp.maximum(x[:, :-1:2], x[:, 1::2]), x[:, 2::2])
+    return jnp.maximum(jnp.maximum(x[:, :, :-1:2], x[:, :, 1::2]), x[:, :, 2::2])
 
 
 def normalise_responses(x: Maps, size: int = 5, alpha: float = 1e-4, beta: float = 0.75) -> Maps:

@@ -1,3 +1,4 @@
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -23,6 +24,11 @@ def test_the_published_sizes(name, millions, channels, normals, classes):
     assert round(sum(leaf.size for leaf in jax.tree.leaves(variables)) / 1e6) == millions
     assert (logits.conv4.shape[1:], logits.normals.shape[1:]) == ((12, 12, 256), normals)
     assert (logits.classes and logits.classes.shape[1]) == classes
+
+
+def test_pooling_matches_flaxs():
+    x = np.random.default_rng(0).normal(size=(2, 9, 7, 3)).astype(np.float32)
+    np.testing.assert_array_equal(normal_networks.pool(x), nn.max_pool(x, (3, 3), (2, 2)))
 
 
 def test_response_normalisation_matches_its_formula():
