@@ -1,4 +1,4 @@
-"""A room's walls, floor and ceiling from one photo: `roomnet_jax.predict("photo.jpg")`."""
+"""A room's walls, floor, ceiling and normals from one photo: `roomnet_jax.predict("photo.jpg")`."""
 
 import functools
 import os
