@@ -39,7 +39,7 @@ class Weights:
 
     edges: float = 1.0
     normals: float = 0.5
-    segments: float = 0.01
+    segments: float = 0.02
     prior: float = 0.0005
 
 

@@ -12,7 +12,7 @@ from roomnet_jax.models.roomnet import Outputs
 
 
 class Estimate(NamedTuple):
-    """The last three are None for a model without dense outputs."""
+    """`room`, `normals` and `furniture` are None for a model without dense outputs."""
 
     heatmaps: Any
     type_probabilities: Any
@@ -21,6 +21,8 @@ class Estimate(NamedTuple):
     """Of what is visible, in camera space."""
     furniture: Any = None
     """The probability that furniture hides the room."""
+    features: Any = None
+    """A frozen encoder's, for the photo and for its mirror image."""
 
 
 def combine(outputs: Outputs) -> Estimate:

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from roomnet_jax.formats import photos, weights
@@ -15,39 +16,50 @@ from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.inference.estimate import Estimate
+from roomnet_jax.inference.saved_model import ModelSpec
+from roomnet_jax.models.encoder import EncoderSpec
 from roomnet_jax.models.normal_head import Choice, Evidence, NormalHead, blend
 
 SHIPPED = weights.SHIPPED / "normals.safetensors"
 
 
 def gather(photo: Photo, estimate: Estimate, room: Room) -> Evidence:
+    """All but the features."""
     assert estimate.room is not None
     grid = len(estimate.normals)
     context = np.concatenate([estimate.furniture[..., None], *estimate.room], axis=-1)
-    maps = (each.astype(np.float16) for each in (estimate.normals, context, room.normal_map((4 * grid, 4 * grid))))
-    coarse, context, layout = maps
-    return Evidence(
-        photos.resize(photo, (8 * grid, 8 * grid)), coarse, context, layout, np.float32(room.camera.rotation)
-    )
+    maps = estimate.normals, context, room.normal_map((4 * grid, 4 * grid))
+    coarse, context, layout = (each.astype(np.float16) for each in maps)
+    axes = room.camera.rotation.astype(np.float32)
+    return Evidence(photos.resize(photo, (8 * grid, 8 * grid)), coarse, context, layout, axes, None)
 
 
 @dataclasses.dataclass(frozen=True)
 class HeadNormals:
     widths: tuple[int, ...]
+    encoder: EncoderSpec
+    input_size: int
     variables: dict[str, Any]
 
     @classmethod
     def load(cls, location: Path = SHIPPED) -> "HeadNormals":
         with weights.loading(location, weights.HEAD) as (description, variables):
-            return cls(description[weights.HEAD], jax.device_put(variables))
+            encoder = EncoderSpec(**description["encoder"])
+            return cls(description[weights.HEAD], encoder, description["input_size"], jax.device_put(variables))
 
     def save(self, folder: Path) -> None:
-        weights.save(folder, {weights.HEAD: self.widths}, self.variables)
+        encoder = {"encoder": dataclasses.asdict(self.encoder), "input_size": self.input_size}
+        weights.save(folder, {weights.HEAD: self.widths, **encoder}, self.variables)
+
+    def fits(self, spec: ModelSpec) -> bool:
+        """Whether a layout model gives all that this head reads."""
+        return spec.architecture.dense_head > 0 and (spec.encoder, spec.input_size) == (self.encoder, self.input_size)
 
     def __call__(self, photo: Photo, estimate: Estimate, room: Room) -> dict[str, Normals]:
         """The `normals` at the photo's size, and the maps that they were fused from."""
         evidence, size = gather(photo, estimate, room), (photo.shape[1], photo.shape[0])
-        choice = jax.device_get(_apply(self.widths, self.variables, evidence))
+        pair = evidence._replace(features=estimate.features[0]), evidence.mirrored(estimate.features[1])
+        choice = jax.device_get(_apply(self.widths, self.variables, pair))
         enlarged = Choice(*(np.atleast_3d(cv2.resize(each, size, interpolation=cv2.INTER_LINEAR)) for each in choice))
         layout, coarse = room.normal_map(size), directions.unit(estimate.normals)
         aligned = directions.align(coarse, evidence.axes)
@@ -60,6 +72,8 @@ class HeadNormals:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _apply(widths: tuple[int, ...], variables: dict[str, Any], evidence: Evidence) -> Choice:
-    batch = jax.tree.map(lambda leaf: leaf[None], evidence)
-    return jax.tree.map(lambda leaf: leaf[0], NormalHead(widths).apply(variables, batch))
+def _apply(widths: tuple[int, ...], variables: dict[str, Any], pair: tuple[Evidence, Evidence]) -> Choice:
+    """The mean of the passes on the photo and on its mirror image."""
+    both: Any = NormalHead(widths).apply(variables, jax.tree.map(lambda *leaves: jnp.stack(leaves), *pair))
+    signs = Choice(np.array([-1, 1, 1]), 1, 1)
+    return jax.tree.map(lambda each, sign: (each[0] + sign * each[1, :, ::-1]) / 2, both, signs)

@@ -52,10 +52,11 @@ class Predictor:
         kind = weights.kind_of(location)
         spec, variables = saved_model.load(location if kind == weights.LAYOUT else weights.SHIPPED)
         normals: HeadNormals | Pipeline | None
-        if kind == weights.LAYOUT:
-            normals = HeadNormals.load() if spec.architecture.dense_head else None
+        if kind == weights.PIPELINE:
+            normals = Pipeline.load(location)
         else:
-            normals = HeadNormals.load(location) if kind == weights.HEAD else Pipeline.load(location)
+            head = HeadNormals.load(location) if kind == weights.HEAD else HeadNormals.load()
+            normals = head if head.fits(spec) else None
         folder = Path(encoder) if encoder else None
         return cls(spec, variables, Encoder(spec.encoder, spec.input_size, folder) if spec.encoder else None, normals)
 
@@ -86,13 +87,23 @@ class Predictor:
 
     def outputs(self, photo: Photo) -> Outputs:
         """The network's raw outputs at every time step, for the photo and its mirror image."""
-        square = photos.resize(photo, (self.spec.input_size,) * 2)
-        pair = np.stack([square, square[:, ::-1]])
-        aspect = np.full(2, photo.shape[1] / photo.shape[0], np.float32)
-        return _apply(self.spec.architecture, self._variables, self._encode(pair) if self._encode else pair, aspect)
+        return self._run(photo)[1]
 
     def estimate(self, photo: Photo) -> Estimate:
-        return jax.device_get(_last_step(self.outputs(photo)))
+        inputs, outputs = self._run(photo)
+        return jax.device_get(_last_step(outputs))._replace(features=inputs if self._encode else None)
+
+    def _run(self, photo: Photo) -> tuple[Any, Outputs]:
+        pair = squares(photo, self.spec.input_size)
+        inputs = self._encode(pair) if self._encode else pair
+        aspect = np.full(2, photo.shape[1] / photo.shape[0], np.float32)
+        return inputs, _apply(self.spec.architecture, self._variables, inputs, aspect)
+
+
+def squares(photo: Photo, side: int) -> np.ndarray:
+    """The squashed photo and its mirror image."""
+    square = photos.resize(photo, (side, side))
+    return np.stack([square, square[:, ::-1]])
 
 
 @functools.partial(jax.jit, static_argnums=0)

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array
 
 from roomnet_jax.geometry.directions import unit
+from roomnet_jax.models.dinov2 import Block
 from roomnet_jax.models.layers import HE, Maps
 
 _PULL = 20.0  # How sharply a normal picks its nearest Manhattan direction.
@@ -28,6 +29,15 @@ class Evidence(NamedTuple):
     """(4 grid, 4 grid, 3): the fitted box's normals."""
     axes: Any
     """(3, 3): the box's directions."""
+    features: Any
+    """(grid / 2, grid / 2, channels): the frozen encoder's."""
+
+    def mirrored(self, features: Any) -> "Evidence":
+        """For the mirror image, which has features of its own."""
+        signs = np.array([-1, 1, 1], np.float16)
+        context = self.context[:, ::-1] * np.r_[np.ones(7, np.float16), signs]
+        coarse, layout = self.coarse[:, ::-1] * signs, self.layout[:, ::-1] * signs
+        return Evidence(self.photo[:, ::-1], coarse, context, layout, self.axes * signs, features)
 
 
 class Choice(NamedTuple):
@@ -59,10 +69,11 @@ class NormalHead(nn.Module):
     """A small U-Net. `widths` are its channels at 2, 1 and 1/2 times the grid, and its output has 4 times the grid."""
 
     widths: tuple[int, ...]
+    train: bool = False
 
     @nn.compact
     def __call__(self, evidence: Evidence) -> Choice:
-        photo, coarse, context, layout, axes = jax.tree.map(lambda leaf: leaf.astype(jnp.float32), evidence)
+        photo, coarse, context, layout, axes, features = jax.tree.map(lambda leaf: leaf.astype(jnp.float32), evidence)
         fine_width, width, wide_width = self.widths
 
         def convolve(x: Maps, width: int) -> Maps:
@@ -81,13 +92,18 @@ class NormalHead(nn.Module):
         distances = [3 * jnp.sqrt(jnp.square(each).sum(-1, keepdims=True) + 1e-4) for each in differences]
         x = nn.Dense(width)(jnp.concatenate([_fold(fine, 2), 2 * coarse, context, *differences, *distances], -1))
         x = convolve(x, width)
-        wide = convolve(convolve(nn.Dense(wide_width)(_fold(x, 2)), wide_width), wide_width)
+        features = nn.Dropout(0.1, broadcast_dims=(1, 2), deterministic=not self.train)(features)
+        wide = nn.Dense(wide_width)(features) + nn.Dense(wide_width)(_fold(x, 2))
+        for _ in range(2):
+            wide += nn.Dense(wide_width)(convolve(nn.Dense(wide_width // 2)(nn.LayerNorm()(wide)), wide_width // 2))
+            wide = Block(heads=2, expansion=2)(jax.lax.collapse(wide, 1, 3)).reshape(wide.shape)
+        wide = nn.LayerNorm()(wide)
         x = convolve(x + _unfold(nn.Dense(4 * width)(wide), 2), width)
         fine = convolve(fine + _unfold(nn.Dense(4 * fine_width)(x), 2), fine_width)
 
         last = _unfold(nn.Dense(4 * 14, kernel_init=nn.initializers.normal(0.01))(fine), 2)
         weights, correction, on_axis, on_layout = jnp.split(last, (9, 12, 13), axis=-1)
-        return Choice(_enlarge(coarse, weights) + 0.2 * correction, on_axis, on_layout)
+        return Choice(_enlarge(coarse, weights) + 0.5 * correction, on_axis, on_layout)
 
 
 def _enlarge(coarse: Maps, logits: Maps) -> Array:

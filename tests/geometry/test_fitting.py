@@ -26,9 +26,9 @@ def test_exact_maps_or_an_exact_mask_give_back_the_layout(room_type):
         assert abs(fitted.camera.yaw) <= np.pi / 4
 
 
-def test_a_full_view_gives_back_the_camera_and_the_proportions():
+def test_without_the_priors_pull_a_full_view_gives_back_the_camera_and_the_proportions():
     room = Room(Camera.centred(400, 300, *np.radians([80, 12, -6, 2])), (1.5, 1.1, 2.2, 4.5, 1.4, np.inf))
-    fitted = fitting.fit_to_maps(maps_of(room), (400, 300))
+    fitted = fitting.fit_to_maps(maps_of(room), (400, 300), weights=fitting.Weights(prior=0.00001))
     angles = [fitted.camera.horizontal_fov, fitted.camera.yaw, fitted.camera.pitch, fitted.camera.roll]
     np.testing.assert_allclose(np.degrees(angles), [80, 12, -6, 2], atol=1)
     np.testing.assert_allclose(np.divide(fitted.distances, fitted.distances[0]) * 1.5, room.distances, rtol=0.03)
