@@ -19,8 +19,8 @@ def get_config(option: str = "") -> ConfigDict:
             "loss": {"weights": {"normals": 1.0, "on_layout": 0.05}},
             "optimiser": {"name": "muon", "learning_rate": 4e-3, "momentum": 0.9, "weight_decay": 0.05},
             "batch_size": 4,
-            "steps": 3000,
-            "checkpoint_every": 1000,
+            "steps": 7000,
+            "checkpoint_every": 3500,
             "seed": 0,
             "machine": machine(),
         }

@@ -14,7 +14,8 @@ Axes = Float[np.ndarray, "3 3"]
 
 def unit(vectors: Any, xp: ModuleType = np) -> Any:
     """The vectors at length 1. Zero stays zero."""
-    return vectors / xp.sqrt(xp.einsum("...i,...i", vectors, vectors)[..., None] + 1e-12)
+    x, y, z = xp.split(vectors, 3, axis=-1)  # A sum along so short an axis is slow, in NumPy and in XLA.
+    return vectors / xp.sqrt(x * x + y * y + z * z + 1e-12)
 
 
 def angles(first: Normals, second: Normals) -> Float[np.ndarray, "*pixels"]:
