@@ -54,7 +54,7 @@ def _small(config: ConfigDict) -> None:
     """Networks that 2 cores can train. They use AdamW, since SGD would need far more steps."""
     config.model.update(trunk=(16, 32, 48, 16), hidden=128, dropout=0.1)
     config.optimiser.update(name="adamw", learning_rate=2e-3, weight_decay=0.05)
-    config.data.patches = 100_000 if config.model.name == "local" else 50_000
+    config.data.patches = 100_000 if config.model.name == "local" else 40_000
     config.update(batch_size=32, epochs=1.0)
     if config.model.name == "global":
         config.model.update(trunk=(16, 32, 48, 8), dropout=0.3)

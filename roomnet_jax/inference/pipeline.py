@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from pathlib import Path
 from typing import Any
 
@@ -105,4 +106,7 @@ def _global_maps(network: Network, photo: Photo) -> dict[str, Normals]:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _apply(stage: Stage, params: Any, inputs: Any) -> Any:
-    return NormalNetwork(stage).apply({"params": params}, inputs)
+    """A few windows at a time, since all 300 at once overflow a CPU's caches."""
+    chunks = inputs.reshape(-1, math.gcd(len(inputs), 10), *inputs.shape[1:])
+    logits = jax.lax.map(functools.partial(NormalNetwork(stage).apply, {"params": params}), chunks)
+    return jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), logits)
