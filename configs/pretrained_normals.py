@@ -16,7 +16,7 @@ def get_config(option: str = "") -> ConfigDict:
             "model": {"widths": (24, 48, 128), "layout_model": "shipped"},
             "start_from": "",
             "data": {"train": (("nyuv2", 5), ("rendered", 1)), "validation": ("nyuv2",), "validation_limit": 0},
-            "loss": {"weights": {"normals": 1.0, "on_layout": 0.05}},
+            "loss": {"weights": {"normals": 1.0, "free": 0.4, "on_layout": 0.05}},
             "optimiser": {"name": "muon", "learning_rate": 4e-3, "momentum": 0.9, "weight_decay": 0.05},
             "batch_size": 4,
             "steps": 7000,

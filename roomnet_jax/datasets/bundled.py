@@ -49,7 +49,8 @@ def _axes_picture(example: Example) -> Photo:
         "far wall: +z": (850, 180),
     }
     for text, place in labels.items():
-        cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.7, (0, 0, 0), 1, cv2.LINE_AA)
+        colour = (255, 255, 255) if text.startswith("ceiling") else (0, 0, 0)
+        cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, 1, cv2.LINE_AA)
     return picture
 
 

@@ -21,6 +21,7 @@ from roomnet_jax.models.encoder import EncoderSpec
 from roomnet_jax.models.normal_head import Choice, Evidence, NormalHead, blend
 
 SHIPPED = weights.SHIPPED / "normals.safetensors"
+_AXIS_BIAS = 0.5  # On validation rooms it brings 0.4% more pixels within 11.25°, and adds 0.07° to the mean.
 
 
 def gather(photo: Photo, estimate: Estimate, room: Room) -> Evidence:
@@ -60,6 +61,7 @@ class HeadNormals:
         evidence, size = gather(photo, estimate, room), (photo.shape[1], photo.shape[0])
         pair = evidence._replace(features=estimate.features[0]), evidence.mirrored(estimate.features[1])
         choice = jax.device_get(_apply(self.widths, self.variables, pair))
+        choice = choice._replace(on_axis=choice.on_axis + _AXIS_BIAS)
         enlarged = Choice(*(np.atleast_3d(cv2.resize(each, size, interpolation=cv2.INTER_LINEAR)) for each in choice))
         layout, coarse = room.normal_map(size), directions.unit(estimate.normals)
         aligned = directions.align(coarse, evidence.axes)

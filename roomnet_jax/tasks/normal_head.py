@@ -89,7 +89,12 @@ class HeadTask:
         # The angle alone would settle for a wall that is half flat. This term asks for a yes or a no.
         on_layout = (directions.unit(truth, jnp) * layout).sum(-1) > _ON_LAYOUT
         gate = optax.sigmoid_binary_cross_entropy(choice.on_layout[..., 0], on_layout) * jnp.linalg.norm(truth, axis=-1)
-        terms = {"normals": direction_loss(normals, truth), "on_layout": gate}
+        # Without a term of its own, the free normal drifts wherever the gates hide it, and shows when they are wrong.
+        terms = {
+            "normals": direction_loss(normals, truth),
+            "free": direction_loss(choice.free, truth),
+            "on_layout": gate,
+        }
         return {name: self._config.loss.weights[name] * term.mean((1, 2)) for name, term in terms.items()}, {}
 
     def _head(self, variables: Variables) -> HeadNormals:
