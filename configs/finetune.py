@@ -2,7 +2,7 @@
 
     python -m roomnet_jax.main --config=configs/finetune.py:FOLDER
 
-On 2 cores it takes about 2 seconds for each photo, then about 4 minutes.
+On 2 cores it takes a few seconds for each photo, then a few minutes.
 """
 
 from ml_collections import ConfigDict

@@ -20,6 +20,8 @@ from roomnet_jax.models.normal_networks import FIRST_CENTRE, RECEPTIVE_FIELD, ST
 _PATCHES, _UNITS, _ZOOM = 8, 32, 2
 # The cells whose whole receptive field lies inside the window, and the corner of each one's field.
 _CORNERS = {cell: FIRST_CENTRE + STRIDE * cell - RECEPTIVE_FIELD // 2 for cell in range(3, 9)}
+# The padding's own edge would excite many units more than anything in the room.
+_UNPADDED = windows.cut(np.ones((*FRAME[::-1], 1), bool)).all((1, 2, 3))
 
 
 def top_patches(pipeline: Pipeline, examples: Iterable[Example]) -> dict[int, list[tuple[float, Photo]]]:
@@ -31,9 +33,9 @@ def top_patches(pipeline: Pipeline, examples: Iterable[Example]) -> dict[int, li
         if network.stage.name == "global":
             inputs = shown = scaled(example.image, (WINDOW, WINDOW))[None]
         else:
-            inputs = shown = windows.cut(scaled(example.image, FRAME))
+            inputs = shown = windows.cut(scaled(example.image, FRAME))[_UNPADDED]
         if network.stage.name == "fusion":
-            inputs = windows.cut(stacked(pipeline.maps(example.image), network.stage))
+            inputs = windows.cut(stacked(pipeline.maps(example.image), network.stage))[_UNPADDED]
         for unit, responses in enumerate(network(inputs).conv4[:, cells][:, :, cells].transpose(3, 0, 1, 2)):
             window, row, column = np.unravel_index(responses.argmax(), responses.shape)
             top, left = _CORNERS[cells[row]], _CORNERS[cells[column]]

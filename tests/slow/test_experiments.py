@@ -75,5 +75,5 @@ def test_the_notebook_trains_resumes_and_predicts(root, tmp_path):
     notebook.cells.insert(training, nbformat.v4.new_code_cell(notebook.cells[training].source))
     nbclient.execute(notebook, cwd=tmp_path)
     first, second = ("".join(each.text for each in notebook.cells[training + run].outputs) for run in (0, 1))
-    assert "0/4" in first and "0/4" not in second and "4/4" in second
+    assert " 0/4 " in first and " 0/4 " not in second and " 4/4 " in second
     assert "image/jpeg" in notebook.cells[-1].outputs[-1].data
