@@ -23,6 +23,21 @@ def load(model: "PathLike | None" = None, encoder: "PathLike | None" = None) -> 
 _load_once = functools.cache(load)
 
 
-def predict(photo: Any, *, decoder: str | None = None, encoder: "PathLike | None" = None) -> "Result":
-    """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call."""
-    return _load_once(encoder=os.fspath(encoder) if encoder else None)(photo, decoder)
+def predict(
+    photo: Any,
+    *,
+    camera_height: float | None = None,
+    room_height: float | None = None,
+    wall_distance: float | None = None,
+    fov: float | None = None,
+    decoder: str | None = None,
+    encoder: "PathLike | None" = None,
+) -> "Result":
+    """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call.
+
+    One of the three lengths, in metres, may set the scale. `fov` is the field of view across the photo, in degrees.
+    """
+    predictor = _load_once(encoder=os.fspath(encoder) if encoder else None)
+    return predictor(
+        photo, decoder, camera_height=camera_height, room_height=room_height, wall_distance=wall_distance, fov=fov
+    )

@@ -10,13 +10,13 @@ class RoomNetError(Exception):
 
 
 @contextlib.contextmanager
-def needs_train_extra() -> Iterator[None]:
+def needs_extra(name: str) -> Iterator[None]:
     """Goes round imports that the base install lacks."""
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = "Install roomnet-jax with it: in a checkout, pip install '.[train]'"
-        raise RoomNetError(f"This needs {error.name}, which comes with the `train` extra. {advice}") from error
+        advice = f"Install roomnet-jax with it: in a checkout, pip install '.[{name}]'"
+        raise RoomNetError(f"This needs {error.name}, which comes with the `{name}` extra. {advice}") from error
 
 
 def run_command(command: Callable[[], int]) -> int:

@@ -4,18 +4,24 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from roomnet_jax.errors import RoomNetError, needs_train_extra, run_command
+from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 
 def main(arguments: Sequence[str]) -> int:
-    with needs_train_extra():
+    with needs_extra("train"):
+        from roomnet_jax.tasks.edges import EdgeTask
         from roomnet_jax.tasks.layout import LayoutTask
         from roomnet_jax.tasks.normal_head import HeadTask
         from roomnet_jax.tasks.normal_stages import StageTask
         from roomnet_jax.training import flags, hosts, loop, workdir
 
     config, folder = flags.parse(arguments)
-    tasks: dict[str, Any] = {"layout": LayoutTask, "normal_head": HeadTask, "normal_stage": StageTask}
+    tasks: dict[str, Any] = {
+        "layout": LayoutTask,
+        "edges": EdgeTask,
+        "normal_head": HeadTask,
+        "normal_stage": StageTask,
+    }
     if config.task not in tasks:
         raise RoomNetError(f"config.task is one of {', '.join(tasks)}, not {config.task}.")
     hosts.connect(config.machine)

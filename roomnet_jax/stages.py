@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roomnet_jax import main as training
-from roomnet_jax.errors import needs_train_extra, run_command
+from roomnet_jax.errors import needs_extra, run_command
 
 ABLATIONS = ("fusion", "fusion_layout", "fusion_edges", "fusion_vp", "full_no_global")
 
 
 def main(arguments: Sequence[str]) -> int:
-    with needs_train_extra():
+    with needs_extra("train"):
         from roomnet_jax.datasets import catalogue
         from roomnet_jax.evaluation import baseline, normal_scores
         from roomnet_jax.inference.pipeline import Pipeline

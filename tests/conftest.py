@@ -1,10 +1,14 @@
+import io
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
+from PIL import Image
 
 from roomnet_jax import main
 from roomnet_jax.datasets.rendered import rendered_example
@@ -21,6 +25,16 @@ def data_dir(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TFDS_DATA_DIR", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled(tmp_path_factory):
+    """Keeps the commands out of the user's own cache, and compiles each function once for all tests."""
+    folder = str(tmp_path_factory.mktemp("compiled"))
+    jax.config.update("jax_compilation_cache_dir", folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -76,3 +90,47 @@ def python():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def render_glb():
+    """Casts rays from a glTF file's camera, by the specification alone. Returns surface ids and colours."""
+
+    def render(content, width, height):
+        length = int.from_bytes(content[12:16], "little")
+        tree, binary = json.loads(content[20 : 20 + length]), content[28 + length :]
+
+        def view(index):
+            each = tree["bufferViews"][index]
+            return binary[each.get("byteOffset", 0) :][: each["byteLength"]]
+
+        def read(index, dtype, columns):
+            return np.frombuffer(view(tree["accessors"][index]["bufferView"]), dtype).reshape(-1, columns)
+
+        [node] = (each for each in tree["nodes"] if "camera" in each)
+        pose, lens = np.reshape(node["matrix"], (4, 4)).T, tree["cameras"][node["camera"]]["perspective"]
+        x, y = np.meshgrid(
+            *(((np.arange(side) + 0.5) / side * 2 - 1) * np.tan(lens["yfov"] / 2) for side in (width, height))
+        )
+        rays = np.dstack([x * lens["aspectRatio"], -y, -np.ones_like(x)]) @ pose[:3, :3].T
+        ids, colours = np.zeros((height, width), np.uint8), np.zeros((height, width, 3), np.uint8)
+        for node in (each for each in tree["nodes"] if "mesh" in each):
+            assert not node.keys() & {"matrix", "rotation", "translation", "scale"}
+            [part] = tree["meshes"][node["mesh"]]["primitives"]
+            texture = tree["materials"][part["material"]]["pbrMetallicRoughness"]["baseColorTexture"]["index"]
+            picture = np.asarray(
+                Image.open(io.BytesIO(view(tree["images"][tree["textures"][texture]["source"]]["bufferView"])))
+            )
+            points, uv = read(part["attributes"]["POSITION"], "f4", 3), read(part["attributes"]["TEXCOORD_0"], "f4", 2)
+            for corners in read(part["indices"], "u4", 3):
+                from_eye = points[corners] - pose[:3, 3]
+                if np.linalg.det(from_eye) < 0:  # It faces the camera.
+                    shares = rays @ np.linalg.inv(from_eye)
+                    depth = 1 / shares.sum(-1)
+                    hit = (shares >= -1e-6).all(-1) & (depth > lens["znear"]) & (depth < lens["zfar"])
+                    column, row = ((shares[hit] * depth[hit, None]) @ uv[corners] * picture.shape[1::-1]).astype(int).T
+                    ids[hit] = 1 + ["floor", "ceiling", "left_wall", "front_wall", "right_wall"].index(node["name"])
+                    colours[hit] = picture[row.clip(max=len(picture) - 1), column.clip(max=picture.shape[1] - 1)]
+        return ids, colours
+
+    return render

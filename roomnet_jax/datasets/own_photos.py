@@ -72,7 +72,7 @@ def read(entry: Entry) -> Labelled:
     faults = (consistency.keypoint_faults(layout) if layout else []) or consistency.arrangement_faults(ids)
     ids = consistency.name_walls(ids)
 
-    room = fit_to_mask(ids, size, find_segments(image))
+    room = fit_to_mask(ids, size, find_segments(image)).room
     fitted = room.layout()
     off_the_box = np.mean(fitted.draw()[ids > 0] != ids[ids > 0])
     if off_the_box > _MOST_OFF_THE_BOX and not faults:

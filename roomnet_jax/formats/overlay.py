@@ -1,7 +1,10 @@
 """Draws a layout over its photo."""
 
+import textwrap
+
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry.layout import Layout
@@ -25,4 +28,16 @@ def draw_overlay(photo: Photo, layout: Layout) -> Photo:
     thickness = max(1, round(max(layout.size) / 400))
     for colour, width in (((0, 0, 0), 2 * thickness), ((255, 255, 255), thickness)):
         cv2.polylines(picture, list(edges), False, colour, width, cv2.LINE_AA, _FRACTION_BITS)
+    return picture
+
+
+def with_banner(picture: Photo, text: str) -> Photo:
+    """Writes across the top of the picture, in place."""
+    height, width = picture.shape[:2]
+    size = max(10, min(width // 32, height // 12))
+    lines = textwrap.wrap(text, max(8, round(1.8 * width / size)))
+    banner = Image.new("RGB", (width, min(height, round(size * (1.2 * len(lines) + 0.8)))), (160, 30, 20))
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(banner).multiline_text((size / 2, size / 3), "\n".join(lines), "white", font, spacing=size // 5)
+    picture[: banner.height] = banner
     return picture

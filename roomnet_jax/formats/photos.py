@@ -1,6 +1,7 @@
 """Reads photos as a viewer shows them."""
 
 import contextlib
+import math
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pillow_heif
 from jaxtyping import UInt8
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from roomnet_jax.errors import RoomNetError
 
@@ -46,6 +47,30 @@ def read_photo(path: Path) -> Photo:
         return to_rgb(image)
 
 
+def with_focal(source: Any) -> tuple[Photo, float | None]:
+    """A photo from a path, a Pillow image or an array, and the focal length in pixels if its EXIF has one."""
+    if isinstance(source, Path):
+        with opened(source) as image:
+            return with_focal(image)
+    photo = as_photo(source)
+    focal = _exif_focal(source) if isinstance(source, Image.Image) else None
+    return photo, focal and focal * math.hypot(*photo.shape[:2])
+
+
+def _exif_focal(image: Image.Image) -> float | None:
+    """The focal length that the camera recorded, as a fraction of the picture's diagonal. A crop makes it wrong."""
+    with contextlib.suppress(Exception):  # The tags may be absent, or damaged in any way, and the photo is still good.
+        tags, name = image.getexif().get_ifd(ExifTags.IFD.Exif), ExifTags.Base
+        if tags.get(name.FocalLengthIn35mmFilm):
+            focal = float(tags[name.FocalLengthIn35mmFilm]) / math.hypot(36, 24)
+        else:
+            unit = {2: 25.4, 3: 10, 4: 1}[tags.get(name.FocalPlaneResolutionUnit, 2)]  # millimetres
+            pixels = float(tags[name.FocalLength]) * float(tags[name.FocalPlaneXResolution]) / unit
+            focal = pixels / math.hypot(tags[name.ExifImageWidth], tags[name.ExifImageHeight])
+        return focal if 0.2 < focal < 5 else None
+    return None
+
+
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """Opens a picture by its content, whatever its name says. Any failure in the block is reported with its name."""
@@ -79,10 +104,11 @@ def check_size(width: int, height: int) -> None:
 
 
 def to_rgb(image: Image.Image) -> Photo:
-    image = ImageOps.exif_transpose(image)
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Otherwise this would only copy it.
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return np.asarray(image.convert("RGB"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def resize(photo: Photo, size: tuple[int, int]) -> Photo:

@@ -3,28 +3,35 @@
 import dataclasses
 import functools
 import json
+import numbers
 import re
+from collections.abc import Callable
 from typing import Any
 
 import cv2
 import numpy as np
-from jaxtyping import Float, UInt8
+import numpy.typing as npt
+from jaxtyping import Bool, Float, UInt8
 
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.formats import photos, world
+from roomnet_jax.formats.flat import Flat, flatten
 from roomnet_jax.formats.normal_pictures import to_picture
-from roomnet_jax.formats.overlay import draw_overlay
+from roomnet_jax.formats.overlay import draw_overlay, with_banner
 from roomnet_jax.formats.photos import Photo
-from roomnet_jax.geometry import polygons
-from roomnet_jax.geometry.camera import TO_OPENCV
+from roomnet_jax.formats.reasons import DOUBTS, NO_ROOM, REASONS
+from roomnet_jax.formats.world import UNKNOWN, CameraInfo, Plane, RoomSize
+from roomnet_jax.geometry import masks, polygons
 from roomnet_jax.geometry.directions import Normals
+from roomnet_jax.geometry.known import Known
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.polygons import Points
-from roomnet_jax.geometry.room import CEILING, FACE_NORMALS, FLOOR, Room
+from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import Surface
 
 FORMAT_VERSION = 1
-CAMERA_HEIGHT = 1.5
-"""In metres: the assumption that the other lengths rest on."""
-_ENOUGH_FLOOR = 0.01  # of the picture
+_LONGEST_FLAT = 8192
+_NO_BOX = "This result has no 3D room, since its decoder fits none. Use the decoder called box."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,29 +42,27 @@ class ImageInfo:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Plane:
-    """The points p of the world with normal·p + offset = 0. The normal points into the room."""
+class Findings:
+    """What the model found in a photo. Nothing here depends on the scale."""
 
-    normal: Float[np.ndarray, "3"]
-    offset: float
-    polygon: Float[np.ndarray, "points 3"]
+    photo: Photo
+    path: str | None
+    layout: Layout
+    room: Room | None = None
+    fov_source: str = "picture"
+    confidence: float | None = None
+    doubt: str | None = None
+    furniture: Float[np.ndarray, "rows columns"] | None = None
+    make_maps: Callable[[], dict[str, Normals]] = dict
+    """The normals take longer than the layout, so they wait until they are asked for."""
 
+    @functools.cached_property
+    def maps(self) -> dict[str, Normals]:
+        return self.make_maps()
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class CameraInfo:
-    K: Float[np.ndarray, "3 3"]
-    world_to_camera: Float[np.ndarray, "4 4"]
-    horizontal_fov_deg: float
-    pitch_deg: float
-    roll_deg: float
-    yaw_deg: float
-    height_m: float | None
-
-
-@dataclasses.dataclass(frozen=True)
-class RoomSize:
-    height_m: float | None = None
-    width_m: float | None = None
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another process takes the maps, and leaves the model."""
+        return vars(self) | {"maps": self.maps, "make_maps": dict}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -71,58 +76,97 @@ class Result:
     planes: dict[str, Plane] | None
     camera: CameraInfo | None
     scale: str
+    scale_wall: str | None
     room: RoomSize
     confidence: float | None
     warnings: tuple[str, ...]
-    photo: Photo = dataclasses.field(repr=False)
-    maps: dict[str, Normals] = dataclasses.field(repr=False)
-    """`normals`, and the maps that they were fused from. Each covers the whole photo at a size of its own."""
+    reasons: tuple[str, ...]
+    _found: Findings = dataclasses.field(repr=False)
 
     @classmethod
-    def of(
-        cls,
-        photo: Photo,
-        path: str | None,
-        layout: Layout,
-        room: Room | None = None,
-        maps: dict[str, Normals] | None = None,
+    def of(cls, found: Findings, known: Known | None = None) -> "Result":
+        known, layout, is_room = known or Known(), found.layout, found.doubt not in NO_ROOM
+        warnings = ((found.doubt,) if found.doubt else ()) + (world.lacking(layout, known) if is_room else ())
+        placed = world.place(found.room, known, found.fov_source, is_room) if found.room else world.World()
+        surfaces = {surface.name.lower(): polygon for surface, polygon in layout.surfaces.items()}
+        image, reasons = ImageInfo(found.path, *layout.size), tuple(REASONS[code] for code in warnings)
+        return cls(image, layout.type, layout.keypoints, surfaces, *placed, found.confidence, warnings, reasons, found)
+
+    def rescaled(
+        self,
+        *,
+        camera_height: float | None = None,
+        room_height: float | None = None,
+        wall_distance: float | None = None,
     ) -> "Result":
-        floor = layout.surfaces.get(Surface.FLOOR)
-        has_floor = floor is not None and polygons.area(floor) >= _ENOUGH_FLOOR * layout.width * layout.height
-        planes, camera, size = _in_3d(room, layout, has_floor) if room else (None, None, RoomSize())
-        return cls(
-            image=ImageInfo(path, *layout.size),
-            type=layout.type,
-            keypoints=layout.keypoints,
-            surfaces={surface.name.lower(): polygon for surface, polygon in layout.surfaces.items()},
-            planes=planes,
-            camera=camera,
-            scale="camera_height" if room and has_floor else "unknown",
-            room=size,
-            confidence=None,
-            warnings=() if has_floor else ("no_floor",),
-            photo=photo,
-            maps=maps or {},
+        """The same room with its metres resting on another length."""
+        return dataclasses.replace(
+            Result.of(self._found, Known(camera_height, room_height, wall_distance)), image=self.image
         )
+
+    def renamed(self, path: str) -> "Result":
+        """The same result, with another path for its photo."""
+        return dataclasses.replace(self, image=dataclasses.replace(self.image, path=path))
+
+    @property
+    def photo(self) -> Photo:
+        return self._found.photo
 
     @property
     def layout(self) -> Layout:
-        surfaces = {Surface[name.upper()]: polygon for name, polygon in self.surfaces.items()}
-        return Layout(self.image.width, self.image.height, surfaces, self.type, self.keypoints)
+        return self._found.layout
+
+    @property
+    def maps(self) -> dict[str, Normals]:
+        """`normals`, and the maps that they were fused from. Each covers the whole photo at a size of its own."""
+        return self._found.maps
 
     @functools.cached_property
     def normals(self) -> Normals | None:
         """A unit vector for each pixel of the photo, or None if the model gives no normals."""
         return self._at_full_size(self.maps["normals"]) if self.maps else None
 
+    @functools.cached_property
+    def visible(self) -> Bool[np.ndarray, "height width"] | None:
+        """Where the room's own surface shows, or None if the model does not find furniture."""
+        furniture = self._found.furniture
+        return None if furniture is None else ~masks.follow_edges(furniture, self.photo)
+
+    def point(self, pixel: npt.ArrayLike) -> Float[np.ndarray, "*pixels 3"]:
+        """In metres, the point of the empty room under a pixel (x, y), or under each of an array of them."""
+        planes, camera = self._in_metres()
+        try:
+            pixels = np.asarray(pixel, float)
+        except (TypeError, ValueError):
+            pixels = np.zeros(0)
+        if pixels.shape[-1:] != (2,):
+            raise RoomNetError("A pixel is a pair of numbers, (x, y).")
+        size = np.array(self.layout.size)
+        if len(outside := pixels[~(np.abs(pixels - (size - 1) / 2) <= size / 2 + 0.5).all(-1)]):
+            raise RoomNetError(f"(x, y) = {tuple(outside[0].tolist())} is outside the {size[0]}×{size[1]} photo.")
+        return world.points_under(pixels, planes, camera)
+
+    def distance(self, first: npt.ArrayLike, second: npt.ArrayLike) -> Any:
+        """In metres, between the points under two pixels."""
+        return np.linalg.norm(self.point(first) - self.point(second), axis=-1)
+
+    def mask(self, surface: str) -> Bool[np.ndarray, "height width"]:
+        """A surface's pixels, as if the room were empty."""
+        return self.surface_ids() == Surface[self._in_view(surface).upper()]
+
+    def homography(self, surface: str, pixels_per_metre: float | None = None) -> Float[np.ndarray, "3 3"]:
+        """From the photo's pixels to those of `straightened`."""
+        return np.linalg.inv(self._flat(surface, pixels_per_metre).to_photo)
+
+    def straightened(self, surface: str, pixels_per_metre: float | None = None) -> Photo:
+        """A surface seen square on. It is black where the photo does not show that surface."""
+        flat = self._flat(surface, pixels_per_metre)
+        return flat.warp(self.photo, self.layout.size) * polygons.fill(flat.outline, *flat.size)[..., None]
+
     def picture(self, name: str = "normals") -> Photo:
         """The pixels of `normals.png`, or of another of the `maps`."""
         values = self.maps[name]
         return self._at_full_size(to_picture(2 * values - 1 if name == "edges" else values))
-
-    def _at_full_size(self, values: np.ndarray) -> np.ndarray:
-        # Interpolation would shorten the vectors along edges.
-        return cv2.resize(values, (self.image.width, self.image.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
     def surface_ids(self) -> UInt8[np.ndarray, "height width"]:
         """The pixels of `surfaces.png`."""
@@ -130,7 +174,14 @@ class Result:
 
     def overlay(self) -> Photo:
         """The pixels of `overlay.jpg`."""
-        return draw_overlay(self.photo, self.layout)
+        picture, doubt = draw_overlay(self.photo, self.layout), self._found.doubt
+        return with_banner(picture, DOUBTS[doubt]) if doubt else picture
+
+    def to_glb(self) -> bytes:
+        """The content of `room.glb`."""
+        from roomnet_jax.formats.glb import to_glb  # Here, since trimesh is slow to import.
+
+        return to_glb(self.photo, *self._in_3d())
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `layout.json`."""
@@ -142,6 +193,38 @@ class Result:
         text = json.dumps(self.to_dict(), indent=2, allow_nan=False)
         return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n"
 
+    def _at_full_size(self, values: np.ndarray) -> np.ndarray:
+        # Interpolation would shorten the vectors along edges.
+        return cv2.resize(values, self.layout.size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def _in_view(self, surface: str) -> str:
+        if surface not in self.surfaces:
+            raise RoomNetError(f"The photo shows no {surface}. It shows: {', '.join(self.surfaces)}.")
+        return surface
+
+    def _in_3d(self) -> tuple[dict[str, Plane], CameraInfo]:
+        if not self.planes or not self.camera:
+            raise RoomNetError(_NO_BOX)
+        return self.planes, self.camera
+
+    def _in_metres(self) -> tuple[dict[str, Plane], CameraInfo]:
+        placed = self._in_3d()
+        if self.scale == UNKNOWN:
+            why = " ".join(REASONS[code] for code in self.warnings if code in NO_ROOM or code not in DOUBTS)
+            other = "camera_height" if "no_floor" not in self.warnings else "wall_distance"
+            advice = "" if self._found.doubt in NO_ROOM else f" Give another length, such as {other}."
+            raise RoomNetError(f"The scale is unknown. {why}{advice}")
+        return placed
+
+    def _flat(self, surface: str, density: float | None) -> Flat:
+        planes, camera = self._in_3d() if density is None else self._in_metres()
+        if density is not None and not (isinstance(density, numbers.Real) and 0 < density < 1e6):
+            raise RoomNetError(f"pixels_per_metre is a number above 0, not {density!r}.")
+        flat = flatten(planes[self._in_view(surface)], camera, _LONGEST_FLAT, density)
+        if flat.size[0] * flat.size[1] > photos.MAX_MEGAPIXELS * 10**6:
+            raise RoomNetError(f"That would be {flat.size[0]}×{flat.size[1]} pixels. Ask for fewer pixels_per_metre.")
+        return flat
+
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
@@ -149,31 +232,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return np.asarray(value).tolist() if isinstance(value, np.ndarray | np.generic | tuple) else value
-
-
-def _in_3d(room: Room, layout: Layout, has_floor: bool) -> tuple[dict[str, Plane], CameraInfo, RoomSize]:
-    faces, view = room.faces(), room.camera
-    distances = np.array(room.distances)
-    distances *= CAMERA_HEIGHT / distances[FLOOR] if has_floor else 1 / distances.min()
-    # With no floor in view there is no telling where it is, and the origin stays at the camera.
-    eye = np.array([0, distances[FLOOR] if Surface.FLOOR in faces else 0, 0])
-
-    planes = {}
-    for surface, face in faces.items():
-        polygon, normal = layout.surfaces[surface], FACE_NORMALS[face]
-        rays = np.c_[polygon, np.ones(len(polygon))] @ view.pixel_to_ray.T
-        points = eye + rays * (distances[face] / -(rays @ normal))[:, None]
-        planes[surface.name.lower()] = Plane(normal.copy(), float(distances[face] - normal @ eye), points)
-
-    pose = np.eye(4)
-    pose[:3, :3] = TO_OPENCV @ view.rotation.T
-    pose[:3, 3] = -pose[:3, :3] @ eye
-    angles = np.degrees([view.horizontal_fov, view.pitch, view.roll, view.yaw]).tolist()
-    camera = CameraInfo(view.intrinsics, pose, *angles, height_m=CAMERA_HEIGHT if has_floor else None)  # type: ignore[misc]
-
-    def between(first: int | None, second: int | None) -> float | None:
-        opposite = first is not None and second is not None and FACE_NORMALS[first] @ FACE_NORMALS[second] < 0
-        return float(distances[first] + distances[second]) if has_floor and opposite else None
-
-    height = between(FLOOR, CEILING if Surface.CEILING in faces else None)
-    return planes, camera, RoomSize(height, between(faces.get(Surface.LEFT_WALL), faces.get(Surface.RIGHT_WALL)))

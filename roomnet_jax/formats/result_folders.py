@@ -1,10 +1,11 @@
 """Each photo's folder of results: which it gets, and writing it whole or not at all.
 
-A hidden record in the folder holds digests of its photo and of each file as written. That is how a rerun finds the
-photo's own folder, and tells its own files from the user's.
+A hidden record in the folder holds digests of its photo, its settings and each file as written. That is how a rerun
+finds the photo's own folder, sees that it is finished, and tells its own files from the user's.
 """
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
@@ -17,14 +18,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
 from PIL import Image
 
+from roomnet_jax.formats import summary
+from roomnet_jax.formats.files import digest, read_record
 from roomnet_jax.formats.result import Result
 
 _MAPS = {"normals": "normals.png"} | {
     name: f"map_{name}.png" for name in ("coarse", "layout", "aligned", "local", "edges")
 }
-FILES = ("surfaces.png", "overlay.jpg", "layout.json", *_MAPS.values())
+FILES = ("surfaces.png", "overlay.jpg", "layout.json", "visible.png", "room.glb", *_MAPS.values())
 """Every file that a result may have."""
 RECORD = ".roomnet.json"
 _STAGING = ".roomnet-"
@@ -36,11 +41,11 @@ def find_folders(photos: Sequence[tuple[Path, Path]], out: Path) -> dict[int, Pa
     unclaimed = _listing(photos, out)
     found: dict[int, Path] = {}
     # A photo is known by its place, or by its content if it has moved.
-    for field, digest in (("place", _place_digest), ("photo", _digest)):
+    for field, digest_of in (("place", place_digest), ("photo", digest)):
         for index, (photo, subfolder) in enumerate(photos):
             for key in map(_key, itertools.islice(_names(photo, out / subfolder), 3)):
                 recorded = index not in found and key in unclaimed and _record(unclaimed[key]).get(field)
-                if recorded and recorded == digest(photo):
+                if recorded and recorded == digest_of(photo):
                     found[index] = unclaimed.pop(key)
     return found
 
@@ -62,24 +67,55 @@ def choose_folders(photos: Sequence[tuple[Path, Path]], out: Path) -> list[Path]
 def edited_files(folder: Path) -> list[str]:
     """The results in a folder that are not as the command left them."""
     record = _record(folder)
-    return [name for name in FILES if os.path.lexists(folder / name) and record.get(name) != _digest(folder / name)]
+    return [name for name in FILES if os.path.lexists(folder / name) and record.get(name) != digest(folder / name)]
 
 
-def write(result: Result, photo: Path, folder: Path, all_maps: bool = False) -> None:
-    """Writes a result in place of the folder's last, and leaves any other file in it alone."""
+def is_finished(folder: Path, photo: Path, settings: str) -> bool:
+    """Whether a folder holds every file that this photo gave with these settings."""
+    record = _record(folder)
+    is_whole = all((folder / name).exists() for name in record.keys() & FILES)
+    is_same = (record.get("settings"), record.get("place")) == (settings, place_digest(photo))
+    return is_whole and is_same and record.get("photo") == digest(photo)
+
+
+def recorded_row(folder: Path) -> summary.Row:
+    return _record(folder).get("row", {})
+
+
+def write_files(result: Result, folder: Path, all_maps: bool = False) -> None:
+    pictures = {"surfaces.png": result.surface_ids}
+    pictures |= {
+        _MAPS[name]: functools.partial(result.picture, name)
+        for name in result.maps.keys() & (_MAPS if all_maps else {"normals"})
+    }
+    if (visible := result.visible) is not None:
+        pictures["visible.png"] = lambda: visible * np.uint8(255)
+    for name, draw in pictures.items():
+        (folder / name).write_bytes(_png(draw()))
+    Image.fromarray(result.overlay()).save(folder / "overlay.jpg", quality=90)
+    (folder / "layout.json").write_text(result.to_json(), encoding="utf-8")
+    if result.planes:
+        (folder / "room.glb").write_bytes(result.to_glb())
+
+
+def _png(picture: np.ndarray) -> bytes:
+    """OpenCV is about twice as fast as Pillow at this."""
+    ordered = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+    return cv2.imencode(".png", ordered, (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP))[1].tobytes()
+
+
+def write(result: Result, photo: Path, content: str, folder: Path, settings: str, all_maps: bool) -> None:
+    """Writes a result in place of the folder's last, and leaves any other file in it alone.
+
+    `content` and `settings` are digests of the photo, and of all else that the result depends on.
+    """
     stage = folder.with_name(f"{_STAGING}{uuid.uuid4().hex[:12]}")
     stage.mkdir(parents=True)
     aside = stage.with_name(f"{stage.name}.{folder.name}")
     try:
-        Image.fromarray(result.surface_ids()).save(stage / "surfaces.png", compress_level=1)
-        Image.fromarray(result.overlay()).save(stage / "overlay.jpg", quality=90)
-        (stage / "layout.json").write_text(result.to_json(), encoding="utf-8")
-        for name in result.maps.keys() & (_MAPS if all_maps else {"normals"}):
-            Image.fromarray(result.picture(name)).save(stage / _MAPS[name], compress_level=1)
-        record = {"place": _place_digest(photo), "photo": _digest(photo)} | {
-            f.name: _digest(f) for f in stage.iterdir()
-        }
-        (stage / RECORD).write_text(json.dumps(record), encoding="utf-8")
+        write_files(result, stage, all_maps)
+        record = {"place": place_digest(photo), "photo": content, "settings": settings, "row": summary.row_of(result)}
+        (stage / RECORD).write_text(json.dumps(record | {file.name: digest(file) for file in stage.iterdir()}))
         if not folder.exists():
             stage.rename(folder)
         elif not edited_files(folder):
@@ -118,7 +154,7 @@ def _listing(photos: Sequence[tuple[Path, Path]], out: Path) -> dict[str, Path]:
 
 def _names(photo: Path, parent: Path) -> Iterator[Path]:
     stem = photo.stem.strip(". ") or "photo"
-    unique = f"{stem}_{_place_digest(photo)[:8]}"
+    unique = f"{stem}_{place_digest(photo)[:8]}"
     names = stem, f"{stem}_{photo.suffix[1:]}", unique
     return (parent / name for name in itertools.chain(names, (f"{unique}_{n}" for n in itertools.count(2))))
 
@@ -129,18 +165,8 @@ def _key(path: Path) -> str:
 
 
 def _record(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((folder / RECORD).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
+    return read_record(folder / RECORD)
 
 
-def _place_digest(photo: Path) -> str:
+def place_digest(photo: Path) -> str:
     return hashlib.sha256(os.fsencode(photo.parent.resolve() / photo.name)).hexdigest()
-
-
-def _digest(path: Path) -> str:
-    """Empty for a file that cannot be read."""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""

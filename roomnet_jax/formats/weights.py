@@ -1,6 +1,7 @@
 """A trained model as one safetensors file, with its description in the file's metadata."""
 
 import contextlib
+import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,20 +19,38 @@ FORMAT_VERSION = 1
 FILE_NAME = "roomnet.safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
 # Each kind of model is known by a key of its description.
-LAYOUT, HEAD, PIPELINE = "architecture", "head", "stages"
-_CALLED = {LAYOUT: "a layout model", HEAD: "a normals head", PIPELINE: "a global, local or fusion network"}
+LAYOUT, HEAD, PIPELINE, EDGES, JUDGE = "architecture", "head", "stages", "edge_width", "calibrated_for"
+_CALLED = {
+    LAYOUT: "a layout model",
+    HEAD: "a normals head",
+    PIPELINE: "a global, local or fusion network",
+    EDGES: "an edge finder",
+    JUDGE: "a calibration",
+}
 
 
-def save(folder: Path, description: dict[str, Any], variables: dict[str, Any]) -> None:
+def save(folder: Path, description: dict[str, Any], variables: dict[str, Any], name: str = FILE_NAME) -> None:
     flat = traverse_util.flatten_dict(variables, sep="/")
-    tensors = {name: np.asarray(each, order="C") for name, each in flat.items()}
+    tensors = {key: np.asarray(each, order="C") for key, each in flat.items()}
     metadata = {"roomnet": json.dumps({"format_version": FORMAT_VERSION, **description})}
-    with replacing(folder / FILE_NAME) as partial:
+    with replacing(folder / name) as partial:
         partial.write_bytes(safetensors.numpy.save(tensors, metadata))
 
 
-def kind_of(location: Path) -> str:
+def digest(variables: dict[str, Any]) -> str:
+    arrays = (np.asarray(each).tobytes() for _, each in sorted(traverse_util.flatten_dict(variables).items()))
+    return hashlib.sha256(b"".join(arrays)).hexdigest()
+
+
+def file_of(location: Path) -> Path:
     """`location` is a training run's work folder, the `model` folder inside it, or the file inside that."""
+    path = next((p for p in (location, location / FILE_NAME, location / "model" / FILE_NAME) if p.is_file()), None)
+    if path is None:
+        raise RoomNetError(f"{location} holds no {FILE_NAME}. A training run writes one at its first checkpoint.")
+    return path
+
+
+def kind_of(location: Path) -> str:
     with _opened(location) as (description, _):
         [kind] = _CALLED.keys() & description.keys()
         return kind
@@ -56,9 +75,7 @@ def frozen(value: Any) -> Any:
 
 @contextlib.contextmanager
 def _opened(location: Path) -> Iterator[tuple[dict[str, Any], Any]]:
-    path = next((p for p in (location, location / FILE_NAME, location / "model" / FILE_NAME) if p.is_file()), None)
-    if path is None:
-        raise RoomNetError(f"{location} holds no {FILE_NAME}. A training run writes one at its first checkpoint.")
+    path = file_of(location)
     try:
         with safetensors.safe_open(path, "numpy") as file:
             description = frozen(json.loads(file.metadata()["roomnet"]))

@@ -14,8 +14,8 @@ _SHORTEST = 16  # pixels at the working size
 _MARGIN = 0.02  # of the picture
 
 
-def find_segments(image: UInt8[np.ndarray, "height width 3"]) -> Segments:
-    """Both ends of each segment in the picture's own pixels, longest first."""
+def find_segments(image: UInt8[np.ndarray, "height width 3"], full_size: tuple[int, int] | None = None) -> Segments:
+    """Both ends of each segment, longest first, in the picture's own pixels or in those of a photo of `full_size`."""
     size = image.shape[1], image.shape[0]
     width, height = (max(8, round(side * _WORKING_SIZE / max(size))) for side in size)
     method = cv2.INTER_AREA if width < size[0] else cv2.INTER_CUBIC
@@ -29,4 +29,4 @@ def find_segments(image: UInt8[np.ndarray, "height width 3"]) -> Segments:
     on_border = np.any((relative.max(1) < _MARGIN) | (relative.min(1) > 1 - _MARGIN), axis=1)
     lengths = np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1) * ~on_border
     order = np.argsort(-lengths, kind="stable")
-    return rescale(segments[order[lengths[order] >= _SHORTEST]], (width, height), size)
+    return rescale(segments[order[lengths[order] >= _SHORTEST]], (width, height), full_size or size)

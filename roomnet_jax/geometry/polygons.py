@@ -30,6 +30,11 @@ def clip(polygon: Points, line: Float[np.ndarray, "3"]) -> Points:
     return np.reshape(kept, (-1, 2))
 
 
+def shared_corners(polygon: Points, other: Points) -> Points:
+    """The corners that two polygons have in common: two for neighbours."""
+    return polygon[np.abs(polygon[:, None] - other).max(-1).min(-1) < 1e-6]
+
+
 def exit_point(start: Point, through: Point, width: int, height: int) -> Point:
     """Where the ray from `start` through another point leaves the picture."""
     low, _, high, _ = frame(width, height)

@@ -3,20 +3,18 @@
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import fitting
 from roomnet_jax.geometry.camera import rescale
+from roomnet_jax.geometry.fitting import Fit
 from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.lines import find_segments
-from roomnet_jax.geometry.maps import RoomMaps, room_maps, soft_surfaces
-from roomnet_jax.geometry.room import Room
+from roomnet_jax.geometry.lines import Segments
 from roomnet_jax.geometry.room_types import ROOM_TYPES
 from roomnet_jax.inference.estimate import Estimate
 
 DECODERS = ("box", "refined", "argmax")
 
-KEYPOINT_SHARE = 0.15
-"""How much of the fit's evidence for classes and edges comes from the keypoints, when their type is certain."""
+EXIF_TOLERANCE = 0.01
+"""How much the EXIF focal length may add to the fit's cost. `benchmarks/geometry.py` shows what that lets through."""
 
 
 def keypoint_layout(estimate: Estimate, size: tuple[int, int], refine: bool) -> Layout:
@@ -40,16 +38,21 @@ def _summit(profile: Float[np.ndarray, " cells"], highest: int) -> float:
     return float(np.clip(middle + (after - before) / (2 * bend), highest - 0.5, highest + 0.5)) if bend > 0 else highest
 
 
-def fit_box(estimate: Estimate, photo: Photo, size: tuple[int, int]) -> Room:
-    """The camera and box that best explain the estimate and the photo's straight lines, for a photo of `size`."""
-    segments = rescale(find_segments(photo), (photo.shape[1], photo.shape[0]), size)
-    grid = len(estimate.heatmaps)
-    drawn = keypoint_layout(estimate, size, refine=True).draw((4 * grid, 4 * grid))
-    if estimate.room is None:
-        return fitting.fit_to_mask(drawn, size, segments)
-    share = KEYPOINT_SHARE * estimate.type_probabilities.max()
-    from_keypoints = room_maps(soft_surfaces(drawn, grid), np.zeros((5, 3)))
-    classes, edges = (
-        dense + share * (other - dense) for dense, other in zip(estimate.room[:2], from_keypoints, strict=False)
-    )
-    return fitting.fit_to_maps(RoomMaps(classes, edges, estimate.room.normals), size, segments)
+def fit_box(estimate: Estimate, segments: Segments, size: tuple[int, int], focal: float | None = None) -> Fit:
+    """The camera and box that best explain the estimate and the straight lines of a photo of `size`."""
+    if estimate.room is not None:
+        return fitting.fit_to_maps(estimate.room, size, segments, focal=focal, furniture=estimate.furniture)
+    drawn = keypoint_layout(estimate, size, refine=True).draw((4 * len(estimate.heatmaps),) * 2)
+    return fitting.fit_to_mask(drawn, size, segments, focal)
+
+
+def fit_lens(
+    estimate: Estimate, segments: Segments, size: tuple[int, int], given: float | None, recorded: float | None
+) -> tuple[Fit, str]:
+    """`fit_box` with the focal length that was given, or else the EXIF's if the picture agrees. Returns its source."""
+    fit = fit_box(estimate, segments, size, given)
+    if recorded and not given:
+        with_exif = fit_box(estimate, segments, size, recorded)
+        if with_exif.cost < fit.cost + EXIF_TOLERANCE:
+            return with_exif, "exif"
+    return fit, "given" if given else "picture"

@@ -1,4 +1,4 @@
-"""What the network says about one photo, averaged with what it says about the mirror image."""
+"""What the network says about one photo, alone or averaged with what it says about the mirror image."""
 
 from typing import Any, NamedTuple
 
@@ -22,14 +22,14 @@ class Estimate(NamedTuple):
     furniture: Any = None
     """The probability that furniture hides the room."""
     features: Any = None
-    """A frozen encoder's, for the photo and for its mirror image."""
+    """A frozen encoder's, for each pass."""
 
 
 def combine(outputs: Outputs) -> Estimate:
-    """`outputs` are one time step's, for a batch of the photo and then its mirror image."""
+    """`outputs` are one time step's, for a batch of the photo alone, or of the photo and then its mirror image."""
 
     def mean(pair: Any, channels: Any = slice(None), signs: Any = 1) -> Any:
-        return (pair[0] + pair[1, :, ::-1][..., channels] * signs) / 2
+        return pair[0] if len(pair) == 1 else (pair[0] + pair[1, :, ::-1][..., channels] * signs) / 2
 
     def mean_direction(pair: Any) -> Any:
         return mean(pair / (jnp.linalg.norm(pair, axis=-1, keepdims=True) + 1e-6), signs=np.array([-1, 1, 1]))

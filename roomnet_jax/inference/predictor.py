@@ -1,10 +1,11 @@
 """A saved model, from photo to result."""
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -13,9 +14,15 @@ from PIL import Image
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats import photos, weights
 from roomnet_jax.formats.photos import Photo
-from roomnet_jax.formats.result import Result
+from roomnet_jax.formats.result import Findings, Result
+from roomnet_jax.geometry.directions import Normals
+from roomnet_jax.geometry.fitting import Fit
+from roomnet_jax.geometry.known import Known
+from roomnet_jax.geometry.lines import find_segments
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.inference import decoders, saved_model
+from roomnet_jax.inference.confidence import Judge
+from roomnet_jax.inference.edge_finding import Sharpener
 from roomnet_jax.inference.estimate import Estimate, combine
 from roomnet_jax.inference.head_normals import HeadNormals
 from roomnet_jax.inference.pipeline import Pipeline
@@ -27,77 +34,119 @@ PathLike = str | os.PathLike[str]
 _WORKING_SIZE = 1280  # Twice what the line detector needs.
 
 
+class Pass(NamedTuple):
+    """The network's input and its outputs at every time step, for a batch of one."""
+
+    inputs: Any
+    outputs: Outputs
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
 class Predictor:
     """Load one with `Predictor.load()`, then call it on each photo."""
 
-    def __init__(
-        self,
-        spec: ModelSpec,
-        variables: dict[str, Any],
-        encode: Callable[[Any], Any] | None = None,
-        normals: HeadNormals | Pipeline | None = None,
-    ) -> None:
-        self.spec = spec
-        self._variables = jax.device_put(variables)
-        self._encode = encode
-        self._normals = normals
+    spec: ModelSpec
+    variables: dict[str, Any] = dataclasses.field(repr=False)
+    encode: Callable[[Any], Any] | None = None
+    normals: HeadNormals | Pipeline | None = dataclasses.field(default=None, repr=False)
+    sharpener: Sharpener | None = dataclasses.field(default=None, repr=False)
+    judge: Judge | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def load(cls, model: PathLike | None = None, encoder: PathLike | None = None) -> "Predictor":
-        """`model` is a training run's folder. It takes the place of the shipped layout model or the shipped normals.
+        """`model` is a training run's folder, which takes the place of the shipped part of its kind.
 
         `encoder` is a folder with DINOv2's weights.
         """
-        location = Path(model or weights.SHIPPED)
-        kind = weights.kind_of(location)
-        spec, variables = saved_model.load(location if kind == weights.LAYOUT else weights.SHIPPED)
+        own = {weights.kind_of(Path(model)): Path(model)} if model else {}
+        spec, variables = saved_model.load(own.get(weights.LAYOUT, weights.SHIPPED))
         normals: HeadNormals | Pipeline | None
-        if kind == weights.PIPELINE:
-            normals = Pipeline.load(location)
+        if weights.PIPELINE in own:
+            normals = Pipeline.load(own[weights.PIPELINE])
         else:
-            head = HeadNormals.load(location) if kind == weights.HEAD else HeadNormals.load()
+            head = HeadNormals.load(own[weights.HEAD]) if weights.HEAD in own else HeadNormals.load()
             normals = head if head.fits(spec) else None
-        folder = Path(encoder) if encoder else None
-        return cls(spec, variables, Encoder(spec.encoder, spec.input_size, folder) if spec.encoder else None, normals)
+        sharpener = Sharpener.load(own[weights.EDGES]) if weights.EDGES in own else Sharpener.load()
+        judge = Judge.load(own[weights.JUDGE]) if weights.JUDGE in own else Judge.beside(own.get(weights.LAYOUT))
+        encode = Encoder(spec.encoder, spec.input_size, Path(encoder) if encoder else None) if spec.encoder else None
+        calibrated = judge if judge.layout == weights.digest(variables) else None
+        return cls(spec, jax.device_put(variables), encode, normals, sharpener, calibrated)
 
-    def __call__(self, photo: PathLike | np.ndarray | Image.Image, decoder: str | None = None) -> Result:
-        """`photo` is a path, a Pillow image, or an RGB array. `decoder` is "box", "refined" or "argmax"."""
-        decoder = decoder or self.spec.decoder
-        if decoder not in decoders.DECODERS:
-            raise RoomNetError(f"There is no decoder called {decoder}. There are: {', '.join(decoders.DECODERS)}.")
+    def __call__(
+        self,
+        photo: PathLike | np.ndarray | Image.Image,
+        decoder: str | None = None,
+        *,
+        camera_height: float | None = None,
+        room_height: float | None = None,
+        wall_distance: float | None = None,
+        fov: float | None = None,
+    ) -> Result:
+        """`photo` is a path, a Pillow image, or an RGB array. `decoder` is "box", "refined" or "argmax".
+
+        One of the three lengths, in metres, may set the scale. `fov` is the field of view across the photo, in degrees.
+        """
+        known = Known(camera_height, room_height, wall_distance, fov)
+        decoder = self.choose_decoder(decoder, known)
         path = os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
-        pixels = photos.as_photo(photo) if path is None else photos.read_photo(Path(path))
+        pixels, exif_focal = photos.with_focal(photo if path is None else Path(path))
         size = pixels.shape[1], pixels.shape[0]
         small = photos.shrink(pixels, _WORKING_SIZE)
-        estimate = self.estimate(small)
-        room = functools.cache(lambda: decoders.fit_box(estimate, small, size))
-        maps = {}
-        if self._normals:
-            maps = (
-                self._normals(small) if isinstance(self._normals, Pipeline) else self._normals(small, estimate, room())
-            )
-        if decoder == "box":
-            return Result.of(pixels, path, room().layout(), room(), maps)
-        return Result.of(
-            pixels, path, decoders.keypoint_layout(estimate, size, refine=decoder == "refined"), None, maps
+        # On a frozen encoder the mirror image does not improve the layout, so it waits for the normals.
+        passes = [self.look(small, mirrored) for mirrored in ((False,) if self.encode else (False, True))]
+
+        @functools.cache
+        def fitted() -> tuple[Fit, str]:
+            segments = find_segments(small, size)  # The network is still running.
+            fit, source = decoders.fit_lens(estimate(), segments, size, known.focal(size[0]), exif_focal)
+            return self.sharpener(fit, small) if self.sharpener else fit, source
+
+        def make_maps() -> dict[str, Normals]:
+            if isinstance(self.normals, HeadNormals):
+                return self.normals(small, averaged([*passes, self.look(small, mirrored=True)]), room())
+            return self.normals(small) if self.normals else {}
+
+        estimate, room = functools.cache(lambda: averaged(passes)), functools.cache(lambda: fitted()[0].room)
+        layout = (
+            room().layout() if decoder == "box" else decoders.keypoint_layout(estimate(), size, decoder == "refined")
         )
+        found = Findings(pixels, path, layout, furniture=estimate().furniture, make_maps=make_maps)
+        if decoder == "box":
+            found = dataclasses.replace(found, room=room(), fov_source=fitted()[1])
+        if self.judge:
+            confidence, doubt = self.judge(estimate(), fitted()[0])
+            found = dataclasses.replace(found, confidence=confidence, doubt=doubt)
+        return Result.of(found, known)
 
-    def room(self, photo: Photo) -> Room:
-        return decoders.fit_box(self.estimate(photo), photo, (photo.shape[1], photo.shape[0]))
+    def choose_decoder(self, name: str | None, known: Known) -> str:
+        """What is known about the camera or the scale is of use to `box` alone, and makes it the default."""
+        name = name or (self.spec.decoder if known == Known() else "box")
+        if name not in decoders.DECODERS:
+            raise RoomNetError(f"There is no decoder called {name}. There are: {', '.join(decoders.DECODERS)}.")
+        if name != "box" and known != Known():
+            raise RoomNetError(f"The {name} decoder fits no 3D room, so it cannot use a length or a field of view.")
+        return name
 
-    def outputs(self, photo: Photo) -> Outputs:
-        """The network's raw outputs at every time step, for the photo and its mirror image."""
-        return self._run(photo)[1]
+    def look(self, photo: Photo, mirrored: bool = False) -> Pass:
+        square = squares(photo, self.spec.input_size)[None, int(mirrored)]
+        inputs = self.encode(square) if self.encode else square
+        aspect = np.float32([photo.shape[1] / photo.shape[0]])
+        return Pass(inputs, _apply(self.spec.architecture, self.variables, inputs, aspect))
 
     def estimate(self, photo: Photo) -> Estimate:
-        inputs, outputs = self._run(photo)
-        return jax.device_get(_last_step(outputs))._replace(features=inputs if self._encode else None)
+        """From both passes."""
+        return averaged([self.look(photo), self.look(photo, mirrored=True)])
 
-    def _run(self, photo: Photo) -> tuple[Any, Outputs]:
-        pair = squares(photo, self.spec.input_size)
-        inputs = self._encode(pair) if self._encode else pair
-        aspect = np.full(2, photo.shape[1] / photo.shape[0], np.float32)
-        return inputs, _apply(self.spec.architecture, self._variables, inputs, aspect)
+    def room(self, photo: Photo, estimate: Estimate | None = None) -> Room:
+        """The box alone, not sharpened."""
+        size = photo.shape[1], photo.shape[0]
+        return decoders.fit_box(estimate or self.estimate(photo), find_segments(photo), size).room
+
+
+def averaged(passes: list[Pass]) -> Estimate:
+    """The last time step of the pass on the photo, with that on its mirror image if there is one."""
+    estimate = jax.device_get(_last_step([each.outputs for each in passes]))
+    return estimate._replace(features=[np.asarray(each.inputs)[0] for each in passes])
 
 
 def squares(photo: Photo, side: int) -> np.ndarray:
@@ -112,5 +161,5 @@ def _apply(architecture: Architecture, variables: dict[str, Any], inputs: Any, a
 
 
 @jax.jit
-def _last_step(outputs: Outputs) -> Estimate:
-    return combine(jax.tree.map(lambda steps: steps[-1], outputs))
+def _last_step(passes: list[Outputs]) -> Estimate:
+    return combine(jax.tree.map(lambda *each: jax.numpy.concatenate([steps[-1] for steps in each]), *passes))

@@ -48,7 +48,7 @@ def feature_cache(spec: saved_model.ModelSpec, machine: ConfigDict) -> FeatureCa
 def layout_predictor(name: str, machine: ConfigDict) -> Predictor:
     """A trained layout model that keeps its encoder's features for the next run."""
     spec, variables = saved_model.load(model_location(name))
-    return Predictor(spec, variables, feature_cache(spec, machine))
+    return Predictor(spec, jax.device_put(variables), feature_cache(spec, machine))
 
 
 def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:

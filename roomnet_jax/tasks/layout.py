@@ -44,7 +44,8 @@ class LayoutTask:
         self._validation = common.validation_sets(config, "layout")
         self._cache = common.feature_cache(spec, machine)
 
-        self.samples = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets]).map(self._sample)
+        views = [samples.all_views(*each, config.data.get("view_seed", 0)) for each in sets]
+        self.samples = grain.MapDataset.concatenate(views).map(self._sample)
         if self._cache or config.data.in_memory:
             self.samples = grain.MapDataset.source(common.in_memory(self.samples, "Preparing views"))
         if cache := self._cache:
@@ -83,7 +84,7 @@ class LayoutTask:
         return weighted, dict(updated)
 
     def validate(self, variables: Variables) -> Validation:
-        predictor = Predictor(self._spec, variables, self._cache)
+        predictor = Predictor(self._spec, jax.device_put(variables), self._cache)
         scalars: dict[str, float] = {}
         pictures, errors = {}, []
         for label, examples in self._validation.items():
@@ -91,7 +92,7 @@ class LayoutTask:
             summary = scores.summarise(results)
             errors.append(summary["pixel_error"].mean)
             scalars |= {f"{label}/{measure}": each.mean for measure, each in summary.items() if "gaps" not in measure}
-            rows = [draw_heatmaps(each.image, predictor.outputs(each.image)) for each in examples[:4]]
+            rows = [draw_heatmaps(each.image, predictor.look(each.image).outputs) for each in examples[:4]]
             pictures[f"heatmaps/{label}"] = np.vstack(rows)
         return Validation(float(np.mean(errors)), scalars, pictures)
 

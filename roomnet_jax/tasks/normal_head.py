@@ -17,7 +17,7 @@ from roomnet_jax.datasets.example import Example
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.inference import decoders, head_normals
+from roomnet_jax.inference import head_normals
 from roomnet_jax.inference.estimate import Estimate
 from roomnet_jax.inference.head_normals import HeadNormals
 from roomnet_jax.inference.predictor import squares
@@ -60,7 +60,7 @@ class HeadTask:
 
     def _inputs(self, example: Example) -> tuple[Estimate, Room]:
         estimate = self._layout.estimate(example.image)
-        return estimate, decoders.fit_box(estimate, example.image, (example.image.shape[1], example.image.shape[0]))
+        return estimate, self._layout.room(example.image, estimate)
 
     def _view(self, example: Example) -> tuple[Sample, list[str]]:
         """The keys to the features of the view and of its mirror image come second."""

@@ -44,7 +44,7 @@ def test_hedau(tmp_path):
         assert example.layout.type == truth[name].layout.type
         assert not example.surfaces[:2].any() and not example.surfaces[:, :2].any()
         np.testing.assert_array_equal(example.surfaces[2:, 2:], truth[name].surfaces[2:, 2:])
-        np.testing.assert_array_equal(example.furniture[2:, 2:], truth[name].furniture[2:, 2:])
+        assert not example.furniture.any()
 
 
 def test_lsun(tmp_path):

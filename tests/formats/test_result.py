@@ -6,13 +6,13 @@ import pytest
 
 from roomnet_jax import RoomNetError
 from roomnet_jax.formats.labels import read_layout
-from roomnet_jax.formats.result import Result
+from roomnet_jax.formats.result import Findings, Result
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.room import Room
 
 
 def result_of(room):
-    return Result.of(np.zeros((room.camera.height, room.camera.width, 3), np.uint8), "x.jpg", room.layout(), room)
+    return Result.of(Findings(np.zeros((*room.camera.size[::-1], 3), np.uint8), "x.jpg", room.layout(), room))
 
 
 def test_opencv_projects_the_planes_onto_the_surfaces(rooms):
@@ -76,3 +76,12 @@ def test_a_bad_layout_gets_its_cause(text, cause, tmp_path):
     (path := tmp_path / "layout.json").write_text(text)
     with pytest.raises(RoomNetError, match=cause):
         read_layout(path, (10, 10))
+
+
+def test_the_glb_seen_from_its_camera_is_the_surfaces(rooms, render_glb):
+    for room in rooms[:40]:
+        view = room.camera
+        camera = Camera.centred(*view.size, view.horizontal_fov, view.yaw, view.pitch, view.roll)
+        if len((room := Room(camera, room.distances)).face_polygons().keys() - {0, 1}) < 4:
+            result = result_of(room.facing_front())
+            assert np.mean(render_glb(result.to_glb(), *view.size)[0] != result.surface_ids()) < 0.001

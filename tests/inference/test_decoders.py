@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from roomnet_jax.datasets import samples, views
+from roomnet_jax.geometry.lines import find_segments
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.inference import decoders
 from roomnet_jax.inference.estimate import combine
@@ -43,5 +44,5 @@ def test_argmax_is_within_half_a_cell_and_refined_is_exact(perfect, example):
 @pytest.mark.parametrize("dense", [True, False])
 def test_the_box_follows_from_dense_outputs_or_from_keypoints_alone(dense, perfect, example):
     estimate = jax.device_get(perfect[0] if dense else perfect[0]._replace(room=None))
-    layout = decoders.fit_box(estimate, example.image, example.camera.size).layout()
+    layout = decoders.fit_box(estimate, find_segments(example.image), example.camera.size).room.layout()
     assert layout.type == 0 and np.mean(layout.draw() != example.surfaces) < 0.015

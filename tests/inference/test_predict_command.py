@@ -1,12 +1,13 @@
 """What `roomnet predict` does with files. A tiny model is enough for that."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from roomnet_jax import cli
 
@@ -30,6 +31,11 @@ def sources(out="out"):
     found = {path.parent: json.loads(path.read_text())["image"]["path"] for path in Path(out).rglob("layout.json")}
     assert all((folder / name).is_file() for folder in found for name in ("surfaces.png", "overlay.jpg"))
     return {folder.relative_to(out).as_posix(): Path(photo).as_posix() for folder, photo in found.items()}
+
+
+def summary(path="out/summary.csv"):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def test_a_folder_is_mirrored_and_its_other_files_are_passed_over(predict):
@@ -85,7 +91,9 @@ def test_bad_files_get_a_line_each_and_the_rest_finish(predict, capsys):
     assert predict("in", "missing.jpg") == 1
     lines = [line for line in capsys.readouterr().err.splitlines() if "roomnet:" in line]
     assert len(lines) == 3 and all(any(name in line for line in lines) for name in ("empty", "text", "missing"))
-    assert [path.name for path in Path("out").iterdir()] == ["good"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["good", "summary.csv"]
+    errors = {row["photo"]: row["error"] for row in summary()}
+    assert (errors["in/good.jpg"], errors["in/empty.jpg"], len(errors)) == ("", "the file is empty", 4)
 
 
 def test_files_that_the_command_did_not_write_are_never_overwritten(predict):
@@ -144,3 +152,75 @@ def test_nothing_to_do_is_an_error(predict, capsys):
     assert cli.main(["predict", "a.jpg", "--model", "empty"]) == 1
     errors = capsys.readouterr().err
     assert "no photos" in errors and "is a file" in errors and "holds no roomnet.safetensors" in errors
+
+
+def test_a_rerun_skips_a_photo_until_it_or_the_options_or_the_model_change(predict, tiny_run):
+    make("a.png")
+    shutil.copytree(tiny_run / "model", "model")
+
+    def is_redone(*options):
+        before = Path("out/a/layout.json").stat().st_ino
+        with Path("out/a/layout.json").open():  # While it is open, no new file can get its number.
+            assert cli.main(["predict", "a.png", "--out", "out", "--model", "model", *options]) == 0
+            return Path("out/a/layout.json").stat().st_ino != before
+
+    predict("a.png")
+    first = summary()
+    assert not is_redone() and summary() == first
+    assert is_redone("--decoder=refined") and not is_redone("--decoder=refined") and is_redone()
+    Path("out/a/overlay.jpg").unlink()
+    assert is_redone()
+    Image.new("RGB", (32, 24)).save("a.png")
+    assert is_redone() and not is_redone()
+    model = Path("model/roomnet.safetensors")
+    model.write_bytes(model.read_bytes()[:-4] + bytes([1, 2, 3, 4]))
+    assert is_redone()
+
+
+def test_file_names_stay_text_in_the_summary(predict):
+    names = ["=1+1.jpg", "-2.jpg", "@SUM(A1).jpg", "+3.jpg", "0012", "MAR1", "1.5", " =4.jpg", 'a,"b"\né.jpg']
+    make(*names)
+    assert predict(*(f"./{name}" for name in names)) == 0
+    rows = summary()
+    assert sorted(Path(row["photo"]).name for row in rows) == sorted(names)
+    assert sum(row["photo"].startswith("./") for row in rows) == len(names) - 1
+    assert all(row["layout"][0] not in "=+-@ " and Path("out", row["layout"]).is_file() for row in rows)
+
+
+def test_the_summary_keeps_earlier_runs_and_an_edited_one_is_left_alone(predict):
+    make("a.jpg", "b.jpg", "c.jpg")
+    assert predict("b.jpg") == predict("a.jpg") == 0
+    assert [row["photo"] for row in summary()] == ["a.jpg", "b.jpg"]
+    assert summary()[0]["type"] == str(json.loads(Path("out/a/layout.json").read_text())["type"])
+    Path("out/summary.csv").write_text("my notes")
+    shutil.rmtree("out/b")
+    assert predict("c.jpg") == predict("c.jpg") == 0
+    assert Path("out/summary.csv").read_text() == "my notes" and not Path("out/summary_3.csv").exists()
+    assert [row["photo"] for row in summary("out/summary_2.csv")] == ["a.jpg", "c.jpg"]
+
+
+def test_no_output_carries_the_photos_metadata(predict):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo).update(
+        {ExifTags.GPS.GPSLatitude: (51, 30, 26), ExifTags.GPS.GPSMapDatum: "SECRET"}
+    )
+    Image.new("RGB", (64, 48)).save("a.jpg", exif=exif, xmp=b"SECRET", comment="SECRET")
+    assert Path("a.jpg").read_bytes().count(b"SECRET") == 3
+    assert predict("a.jpg", "--decoder=box") == 0 and Path("out/a/room.glb").exists()
+    for content in (path.read_bytes() for path in Path("out").rglob("*") if path.is_file()):
+        assert b"SECRET" not in content and b"Exif" not in content and b"eXIf" not in content
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--camera-height=150"], "metres from 0.02 to 20"),
+        (["--room-height=nan"], "not nan"),
+        (["--fov=0"], "degrees from 10 to 150"),
+        (["--wall-distance=3", "--decoder=argmax"], "fits no 3D room"),
+    ],
+)
+def test_a_bad_option_stops_before_anything_is_written(options, cause, predict, capsys):
+    make("a.jpg")
+    assert predict("a.jpg", *options) == 1
+    assert cause in capsys.readouterr().err and not Path("out").exists()

@@ -1,12 +1,16 @@
 """These download the encoder once."""
 
+import copy
 import json
+import re
+import shutil
 
 import cv2
 import huggingface_hub
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+import skimage.data
+from PIL import ExifTags, Image, ImageDraw
 
 import roomnet_jax
 from roomnet_jax import cli
@@ -30,12 +34,14 @@ def test_the_bundled_example_comes_out_right(clean):
     assert clean.type == truth.layout.type
     assert np.mean(clean.surface_ids() != truth.surfaces) < 0.03
     assert keypoint_error(truth.layout.keypoints, clean.keypoints, truth.camera.size) < 0.015
+    assert np.mean(cv2.resize(truth.furniture, (640, 480), interpolation=cv2.INTER_NEAREST) != 2 - clean.visible) < 0.04
+    assert clean.confidence > 0.8 and clean.warnings == ()
     assert clean.camera.horizontal_fov_deg == pytest.approx(np.degrees(truth.camera.horizontal_fov), abs=5)
     floor, ceiling, left, _, right, _ = truth.room.distances
     assert (clean.room.height_m, clean.room.width_m) == pytest.approx((floor + ceiling, left + right), rel=0.08)
 
 
-def test_the_command_writes_what_python_returns_and_imports_no_training_library(clean, python, tmp_path):
+def test_the_command_writes_what_python_returns_and_imports_no_training_library(clean, python, render_glb, tmp_path):
     script = "import sys; from roomnet_jax import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
     modules = python("-c", script, "predict", cli.EXAMPLE, "--out", tmp_path, HF_HUB_OFFLINE="1").stdout.split()
     assert not {"tensorflow_datasets", "grain", "orbax", "ml_collections", "tensorflow", "torch"} & set(modules)
@@ -51,6 +57,11 @@ def test_the_command_writes_what_python_returns_and_imports_no_training_library(
     for number, name in enumerate(["floor", "ceiling", "left_wall", "front_wall", "right_wall"], start=1):
         ImageDraw.Draw(redrawn).polygon([(round(x), round(y)) for x, y in content["surfaces"][name]], number)
     assert surfaces.mode == "L" and np.mean(np.asarray(surfaces) != redrawn) < 0.005
+
+    ids, colours = render_glb((tmp_path / "example" / "room.glb").read_bytes(), *surfaces.size)
+    assert np.mean(ids != surfaces) < 0.0001 and np.abs(colours.astype(int) - clean.photo).mean() < 2.5
+    visible = Image.open(tmp_path / "example" / "visible.png")
+    assert visible.mode == "L" and np.mean(np.asarray(visible) != 255 * clean.visible) < 0.001
 
 
 @pytest.mark.parametrize(
@@ -76,6 +87,8 @@ def test_keypoint_decoders_give_a_layout_and_no_camera(decoder, clean):
 def test_a_blank_picture_of_any_shape_gives_a_valid_result(shape):
     result = roomnet_jax.predict(np.zeros(shape, np.uint8))
     assert result.surface_ids().shape == shape and json.loads(result.to_json())["surfaces"]
+    assert result.warnings == ("not_a_room",) and result.confidence < 0.5 and result.overlay().any()
+    assert result.visible.shape == shape and result.to_glb()
     assert result.normals.shape == (*shape, 3) and np.isfinite(result.normals).all()
 
 
@@ -110,3 +123,59 @@ def test_the_normals_are_the_rendered_rooms_and_its_walls_are_flat(clean):
 def test_mirroring_the_photo_negates_x(clean):
     mirrored = roomnet_jax.predict(clean.photo[:, ::-1]).normals[:, ::-1]
     assert np.median(angles(mirrored * (-1, 1, 1), clean.normals)) < 1.5
+
+
+@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "page", "rocket"])
+def test_a_picture_that_is_no_room_is_doubted_everywhere(name, tmp_path, capsys):
+    Image.fromarray(getattr(skimage.data, name)()).save(tmp_path / "a.png")
+    assert cli.main(["predict", str(tmp_path / "a.png"), "--out", str(tmp_path)]) == 0
+    content = json.loads((tmp_path / "a" / "layout.json").read_text())
+    assert content["confidence"] < 0.5 and (content["warnings"], content["scale"]) == (["not_a_room"], "unknown")
+    assert content["reasons"][0] in capsys.readouterr().err
+    assert Image.open(tmp_path / "a" / "overlay.jpg").getpixel((1, 1)) == pytest.approx((160, 30, 20), abs=25)
+
+
+def test_a_panorama_is_called_one(real_data):
+    result = roomnet_jax.predict(max((real_data / "panoramas" / "img").glob("*.jpg")))
+    assert result.warnings == ("panorama",) and result.confidence < 0.5
+
+
+def with_lens(path, millimetres, turned=False):
+    exif, picture = Image.Exif(), Image.open(cli.EXAMPLE)
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = millimetres
+    exif[ExifTags.Base.Orientation] = 6 if turned else 1
+    (picture.transpose(Image.Transpose.ROTATE_90) if turned else picture).save(path, exif=exif, quality=95)
+    return path
+
+
+def test_the_exif_focal_length_is_used_only_if_the_picture_agrees_and_a_given_view_wins(clean, tmp_path):
+    for turned in (False, True):  # The example's 82° is a lens of 20 mm.
+        camera = roomnet_jax.predict(with_lens(tmp_path / "a.jpg", 20, turned)).camera
+        assert (camera.fov_source, camera.K[0, 0]) == ("exif", pytest.approx(20 / 43.267 * 800, rel=1e-3))
+    camera = roomnet_jax.predict(with_lens(tmp_path / "a.jpg", 50)).camera
+    assert (camera.fov_source, camera.K[0, 0]) == ("picture", pytest.approx(clean.camera.K[0, 0], rel=0.05))
+    camera = roomnet_jax.predict(with_lens(tmp_path / "a.jpg", 20), fov=75).camera
+    assert (camera.fov_source, camera.horizontal_fov_deg) == ("given", pytest.approx(75, abs=1e-3))
+
+
+def test_a_copy_of_a_result_is_whole_without_the_model(clean):
+    copied = copy.deepcopy(clean)
+    assert copied._found.make_maps is dict and copied.to_dict() == clean.to_dict()
+    np.testing.assert_array_equal(copied.picture(), clean.picture())
+
+
+def test_the_measuring_pages_examples_do_what_they_say(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(cli.EXAMPLE, "room.jpg")
+    exec("".join(re.findall(r"```python\n(.*?)```", (root / "docs" / "measuring.md").read_text(), re.S)), names := {})
+    truth, photo = bundled_example(), names["result"].photo
+    assert names["width"] == pytest.approx(4.0, rel=0.08)
+
+    changed = np.abs(np.asarray(Image.open("repainted.png")).astype(int) - photo).max(-1) > 10
+    wall = truth.surfaces == Surface.FRONT_WALL
+    bare = cv2.resize(truth.furniture, (640, 480), interpolation=cv2.INTER_NEAREST) == ROOM
+    assert changed[wall & bare].mean() > 0.85 and changed[~(wall & bare)].mean() < 0.03
+
+    foot, top = names["pixels"][[0, 4]]
+    assert foot == pytest.approx((320, 440), abs=0.01) and top[1] < foot[1] - 30
+    assert (np.asarray(Image.open("with_box.png")) != photo).any()

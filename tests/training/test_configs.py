@@ -36,7 +36,7 @@ def test_the_variants_all_differ():
 
 
 def test_the_shipped_weights_are_the_pretrained_configs():
-    config, _ = flags.load_config("configs/pretrained.py")
+    config, _ = flags.load_config("configs/pretrained.py:more")
     assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load()[0]
 
 

@@ -1,0 +1,73 @@
+"""A camera and a box as nine numbers, drawn softly so that the picture can be differentiated.
+
+The numbers are the log focal length, yaw, pitch and roll, and the log distances of five faces. Lengths in the picture
+are fractions of its diagonal, measured from its centre, which is the principal point: glTF has no other kind of camera.
+Cells come last in every array, which XLA vectorises several times better.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from roomnet_jax.geometry import polygons
+from roomnet_jax.geometry.camera import Camera, ray_matrix, rotation_matrix
+from roomnet_jax.geometry.maps import room_maps
+from roomnet_jax.geometry.room import BACK, FACE_NORMALS, Room
+
+Parameters = Float[Array | np.ndarray, "9"]
+FOCAL, YAW, PITCH, ROLL, DISTANCES = range(5)
+_SMALLEST_FACE = 0.001  # of the picture; less is below what the maps resolve
+
+
+def rotation(parameters: Parameters) -> Float[Array, "3 3"]:
+    return rotation_matrix(parameters[YAW], parameters[PITCH], parameters[ROLL], jnp)
+
+
+def inverse_depths(parameters: Parameters) -> Float[Array, "5 3"]:
+    """As `Room.inverse_depths`."""
+    rays = rotation(parameters) @ ray_matrix(jnp.exp(parameters[FOCAL]), 0, 0, jnp)
+    return -FACE_NORMALS[:BACK] @ rays * jnp.exp(-parameters[DISTANCES:, None])
+
+
+def shares(
+    parameters: Parameters, points: Float[Array, "2 cells"], softness: Float[Array, "2"]
+) -> Float[Array, "5 cells"]:
+    """Each face's share of each cell, from the cell's signed distance to the edges between faces."""
+    planes = inverse_depths(parameters)
+    edges = planes - planes[(np.arange(1, 5)[:, None] + np.arange(5)) % 5]
+    edges /= jnp.sqrt(jnp.sum((edges[..., :2] * softness) ** 2, -1, keepdims=True) + 1e-12)
+    a, b, c, d = (edge[:, :1] * points[0] + edge[:, 1:2] * points[1] + edge[:, 2:] for edge in edges)
+    # Some face is always at 0 or more, so the exponentials need a cap and no shift.
+    odds = jnp.exp(jnp.minimum(jnp.minimum(a, b), jnp.minimum(c, d)).clip(-30, 30))
+    return odds / sum(odds)
+
+
+def maps(parameters: Parameters, faces: Float[Array, "5 cells"]) -> Float[Array, "9 cells"]:
+    """The channels of `RoomMaps`."""
+    rendered = room_maps(faces.T, FACE_NORMALS[:BACK] @ rotation(parameters), jnp)
+    return jnp.concatenate([each.T for each in rendered])
+
+
+def to_room(parameters: Parameters, size: tuple[int, int]) -> Room:
+    """With all five faces, and at any yaw."""
+    log_focal, yaw, pitch, roll, *distances = np.asarray(parameters, float).tolist()
+    width, height = size
+    focal = float(np.hypot(*size) * np.exp(log_focal))
+    camera = Camera(width, height, focal, (width - 1) / 2, (height - 1) / 2, yaw, pitch, roll)
+    return Room(camera, (*np.exp(distances).tolist(), np.inf))
+
+
+def seen_part(room: Room) -> Room:
+    """The room without the faces that are out of view, or too small to be sure of."""
+    width, height = room.camera.size
+    areas = {face: polygons.area(each) / (width * height) for face, each in room.face_polygons().items()}
+    trimmed = room.keeping({face for face, area in areas.items() if area > _SMALLEST_FACE})
+    # The end of a corridor stays, however small: without it the other faces would run on for ever.
+    return (
+        trimmed if _least_inverse_depth(trimmed) > _least_inverse_depth(room) / 2 else room.keeping(set(areas))
+    ).facing_front()
+
+
+def _least_inverse_depth(room: Room) -> float:
+    planes = room.inverse_depths()
+    return min((each @ planes[face, :2] + planes[face, 2]).min() for face, each in room.face_polygons().items())

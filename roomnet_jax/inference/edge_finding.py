@@ -1,0 +1,44 @@
+"""Runs the edge finder along a fitted box, and settles the box on what it finds."""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from roomnet_jax.formats import weights
+from roomnet_jax.formats.photos import Photo
+from roomnet_jax.geometry import soft_room, strips
+from roomnet_jax.geometry.fitting import Fit
+from roomnet_jax.geometry.sharpening import sharpen
+from roomnet_jax.models.edge_finder import COLUMNS, EdgeFinder
+
+SHIPPED = weights.SHIPPED / "edges.safetensors"
+_PLACES = 48
+
+
+@dataclasses.dataclass(frozen=True)
+class Sharpener:
+    width: int
+    variables: dict[str, Any]
+
+    @classmethod
+    def load(cls, location: Path = SHIPPED) -> "Sharpener":
+        with weights.loading(location, weights.EDGES) as (description, variables):
+            return cls(description[weights.EDGES], jax.device_put(variables))
+
+    def __call__(self, fit: Fit, photo: Photo) -> Fit:
+        """`photo` may be smaller than the one that the fit is for."""
+        places = strips.find_places(soft_room.to_room(fit.parameters, fit.size), _PLACES)
+        if places is None:
+            return fit
+        cut = strips.cut_photo(photo, fit.size, places, COLUMNS)
+        return sharpen(fit, places, np.asarray(_apply(self.width, self.variables, cut, places.kinds)))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _apply(width: int, variables: dict[str, Any], cut: Any, kinds: Any) -> Any:
+    logits: Any = EdgeFinder(width).apply(variables, cut, kinds)
+    return jax.nn.softmax(logits)
