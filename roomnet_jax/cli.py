@@ -14,9 +14,9 @@ EXAMPLE = Path(__file__).parent / "example.jpg"
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from roomnet_jax.compilation import cache_on_disk
     from roomnet_jax.geometry.known import Known
     from roomnet_jax.inference.batch import Options, predict_all
-    from roomnet_jax.inference.compilation import cache_on_disk
 
     known = Known(args.camera_height, args.room_height, args.wall_distance, args.fov)
     photos = args.photos + [EXAMPLE] * args.example
@@ -28,7 +28,7 @@ def _predict(args: argparse.Namespace) -> int:
 
 def _serve(args: argparse.Namespace) -> int:
     with needs_extra("serve"):
-        from roomnet_jax.inference.compilation import cache_on_disk
+        from roomnet_jax.compilation import cache_on_disk
         from roomnet_jax.inference.predictor import Predictor
         from roomnet_jax.serve import serve
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import huggingface_hub.constants
 import jax
 import numpy as np
 import pytest
@@ -33,7 +34,9 @@ def compiled(tmp_path_factory):
     folder = str(tmp_path_factory.mktemp("compiled"))
     jax.config.update("jax_compilation_cache_dir", folder)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", huggingface_hub.constants.HF_HOME)  # It would follow XDG_CACHE_HOME.
         patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
+        patch.setenv("XDG_CACHE_HOME", folder)
         yield
 
 

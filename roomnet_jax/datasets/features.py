@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.formats.files import replacing
+from roomnet_jax.files import replacing
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.models.encoder import Encoder, EncoderSpec
 

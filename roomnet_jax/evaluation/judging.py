@@ -99,6 +99,6 @@ def report(cases: Sequence[Case]) -> str:
     for name, chosen in groups.items():
         if (count := (chosen := chosen & rooms).sum()) >= 12:
             worst, rest = np.split(errors[chosen][confidence[chosen].argsort()], [count // 4])
-            shares = confidence[chosen].mean(), good[chosen].mean(), worst.mean(), rest.mean()
+            shares = [confidence[chosen].mean(), good[chosen].mean(), worst.mean(), rest.mean()]
             lines.append(f"| {name} | {count} | {' | '.join(f'{share:.1%}' for share in shares)} |")
     return "\n".join(lines)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats.files import replacing
+from roomnet_jax.files import replacing
 from roomnet_jax.formats.overlay import tint
 from roomnet_jax.formats.photos import Photo, shrink
 from roomnet_jax.geometry.metrics import Ids

@@ -22,8 +22,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from roomnet_jax.files import digest, read_record
 from roomnet_jax.formats import summary
-from roomnet_jax.formats.files import digest, read_record
 from roomnet_jax.formats.result import Result
 
 _MAPS = {"normals": "normals.png"} | {

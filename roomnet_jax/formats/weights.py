@@ -13,7 +13,7 @@ import safetensors.numpy
 from flax import traverse_util
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats.files import replacing
+from roomnet_jax.files import replacing
 
 FORMAT_VERSION = 1
 FILE_NAME = "roomnet.safetensors"

@@ -1,9 +1,8 @@
 """Regression as classification: a normal as a codeword, or as a mixture of the three corners of a triangle."""
 
 import numpy as np
+import scipy
 from jaxtyping import Float, Int
-from scipy.cluster.vq import kmeans2
-from scipy.spatial import ConvexHull
 
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.directions import Normals, unit
@@ -15,7 +14,7 @@ class Codebook:
     def __init__(self, words: Normals) -> None:
         self.words = np.asarray(words, np.float32)
         # The convex hull of points on a sphere is their Delaunay triangulation.
-        self.triangles = ConvexHull(self.words).simplices
+        self.triangles = scipy.spatial.ConvexHull(self.words).simplices
         self._corners = np.eye(len(self.words), dtype=np.float32)[self.triangles].sum(1)
 
     @classmethod
@@ -26,7 +25,7 @@ class Codebook:
         sample = unit(sample[np.linalg.norm(sample, axis=1) > 0.9])
         if len(np.unique(sample.round(2), axis=0)) < size:
             raise RoomNetError(f"The training data has too few different normals for {size} codewords. Has it depth?")
-        return cls(unit(kmeans2(sample, size, iter=30, minit="++", seed=rng)[0]))
+        return cls(unit(scipy.cluster.vq.kmeans2(sample, size, iter=30, minit="++", seed=rng)[0]))
 
     def nearest(self, normals: Normals) -> Int[np.ndarray, "*pixels"]:
         """The training target: the nearest codeword, or -1 where the normal is unknown."""

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
+from roomnet_jax import compilation
 from roomnet_jax.geometry import soft_room, vanishing
 from roomnet_jax.geometry.camera import cell_centres
 from roomnet_jax.geometry.lines import NO_SEGMENTS, Segments
@@ -201,13 +202,13 @@ def _sweep_distances(start: Parameters, grid: _Grid) -> Parameters:
     """Tries each face nearer and farther, since a face that is out of view has no gradient to bring it in."""
 
     def sweep(parameters: Parameters, face: Array) -> tuple[Parameters, None]:
-        candidates = parameters + np.linspace(-2.5, 2.5, 41)[:, None] * face
+        candidates = jnp.asarray(parameters) + np.linspace(-2.5, 2.5, 41)[:, None] * face
         return candidates[_costs(candidates, grid).argmin()], None
 
     return jax.lax.scan(sweep, start, jnp.eye(len(start))[DISTANCES:])[0]
 
 
-@jax.jit
+@compilation.jit()
 def _solve(bank: Array, tiny: _Grid, coarse: _Grid, full: _Grid, lines: _Lines) -> tuple[Array, Array, Array]:
     def explore(start: Parameters) -> tuple[Array, Array, Array]:
         return _refine(start, coarse, lines, np.radians(np.geomspace(10, 3, _COARSE_STEPS)))

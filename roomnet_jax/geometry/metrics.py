@@ -1,8 +1,8 @@
 """The LSUN toolkit's two measures, as fractions."""
 
 import numpy as np
+import scipy
 from jaxtyping import UInt8
-from scipy.optimize import linear_sum_assignment
 
 from roomnet_jax.geometry.polygons import Points
 
@@ -13,7 +13,9 @@ def keypoint_error(truth: Points, predicted: Points, size: tuple[int, int]) -> f
     """The mean distance between matched points over the picture's diagonal. An unmatched point costs 1/3."""
     distances = np.linalg.norm(truth[:, None] - predicted, axis=-1) / np.hypot(*size)
     unmatched = abs(len(truth) - len(predicted))
-    return float(distances[linear_sum_assignment(distances)].sum() + unmatched / 3) / max(distances.shape)
+    return float(distances[scipy.optimize.linear_sum_assignment(distances)].sum() + unmatched / 3) / max(
+        distances.shape
+    )
 
 
 def pixel_errors(truth: Ids, predicted: Ids) -> tuple[float, float]:
@@ -23,5 +25,5 @@ def pixel_errors(truth: Ids, predicted: Ids) -> tuple[float, float]:
     """
     regions = [predicted[truth == region] for region in range(1, truth.max() + 1)]
     overlaps = np.array([np.bincount(region, minlength=256)[1:] for region in regions])
-    matched = overlaps[linear_sum_assignment(-overlaps)].sum()
+    matched = overlaps[scipy.optimize.linear_sum_assignment(-overlaps)].sum()
     return float(1 - matched / np.count_nonzero(truth)), float(1 - matched / truth.size)

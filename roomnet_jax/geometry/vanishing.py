@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-import scipy.optimize
+import scipy
 
 from roomnet_jax.geometry.camera import rotation_matrix
 from roomnet_jax.geometry.directions import Axes

@@ -15,8 +15,9 @@ from typing import Any
 
 import tqdm
 
+from roomnet_jax import files
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats import files, photos, result_folders, summary, weights
+from roomnet_jax.formats import photos, result_folders, summary, weights
 from roomnet_jax.formats.finding import find_photos
 from roomnet_jax.formats.reasons import DOUBTS, REASONS, describe
 from roomnet_jax.formats.summary import Row

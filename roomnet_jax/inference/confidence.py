@@ -68,6 +68,7 @@ class Judge:
         is_room = np.exp(kinds[0] - np.logaddexp.reduce(kinds))
         is_box = _sigmoid(-np.append(clues.signs, 1) @ self.not_a_box)
         is_good = _sigmoid(np.append(clues.signs, 1) @ self.good + self.good_by_type[clues.type])
+        doubt: str | None
         if is_room < TRUSTED:
             confidence, doubt = is_room * is_good, NO_ROOM[kinds[1:].argmax()]
         elif is_box < TRUSTED:

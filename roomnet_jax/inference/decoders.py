@@ -13,7 +13,7 @@ from roomnet_jax.inference.estimate import Estimate
 
 DECODERS = ("box", "refined", "argmax")
 
-EXIF_TOLERANCE = 0.01
+EXIF_TOLERANCE = 0.012
 """How much the EXIF focal length may add to the fit's cost. `benchmarks/geometry.py` shows what that lets through."""
 
 

@@ -1,13 +1,13 @@
 """Runs the edge finder along a fitted box, and settles the box on what it finds."""
 
 import dataclasses
-import functools
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
+from roomnet_jax import compilation
 from roomnet_jax.formats import weights
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import soft_room, strips
@@ -35,10 +35,10 @@ class Sharpener:
         if places is None:
             return fit
         cut = strips.cut_photo(photo, fit.size, places, COLUMNS)
-        return sharpen(fit, places, np.asarray(_apply(self.width, self.variables, cut, places.kinds)))
+        return sharpen(fit, places, np.asarray(_apply(self.variables, cut, places.kinds, width=self.width)))
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _apply(width: int, variables: dict[str, Any], cut: Any, kinds: Any) -> Any:
+@compilation.jit()
+def _apply(variables: dict[str, Any], cut: Any, kinds: Any, width: int) -> Any:
     logits: Any = EdgeFinder(width).apply(variables, cut, kinds)
     return jax.nn.softmax(logits)

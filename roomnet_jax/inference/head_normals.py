@@ -1,7 +1,6 @@
 """Normals from RoomNet's dense outputs and the fitted box, through the fusion head."""
 
 import dataclasses
-import functools
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from roomnet_jax import compilation
 from roomnet_jax.formats import photos, weights
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import directions
@@ -60,7 +60,7 @@ class HeadNormals:
         """The `normals` at the photo's size, and the maps that they were fused from."""
         evidence, size = gather(photo, estimate, room), (photo.shape[1], photo.shape[0])
         pair = evidence._replace(features=estimate.features[0]), evidence.mirrored(estimate.features[1])
-        choice = jax.device_get(_apply(self.widths, self.variables, pair))
+        choice = jax.device_get(_apply(self.variables, pair, widths=self.widths))
         choice = choice._replace(on_axis=choice.on_axis + _AXIS_BIAS)
         enlarged = Choice(*(np.atleast_3d(cv2.resize(each, size, interpolation=cv2.INTER_LINEAR)) for each in choice))
         layout, coarse = room.normal_map(size), directions.unit(estimate.normals)
@@ -73,8 +73,8 @@ class HeadNormals:
         }
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _apply(widths: tuple[int, ...], variables: dict[str, Any], pair: tuple[Evidence, Evidence]) -> Choice:
+@compilation.jit(Choice)
+def _apply(variables: dict[str, Any], pair: tuple[Evidence, Evidence], widths: tuple[int, ...]) -> Choice:
     """The mean of the passes on the photo and on its mirror image."""
     both: Any = NormalHead(widths).apply(variables, jax.tree.map(lambda *leaves: jnp.stack(leaves), *pair))
     signs = Choice(np.array([-1, 1, 1]), 1, 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.special
+import scipy
 from jaxtyping import Float
 
 from roomnet_jax.formats import photos, weights

@@ -11,6 +11,7 @@ import jax
 import numpy as np
 from PIL import Image
 
+from roomnet_jax import compilation
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats import photos, weights
 from roomnet_jax.formats.photos import Photo
@@ -19,6 +20,7 @@ from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.fitting import Fit
 from roomnet_jax.geometry.known import Known
 from roomnet_jax.geometry.lines import find_segments
+from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.inference import decoders, saved_model
 from roomnet_jax.inference.confidence import Judge
@@ -28,7 +30,7 @@ from roomnet_jax.inference.head_normals import HeadNormals
 from roomnet_jax.inference.pipeline import Pipeline
 from roomnet_jax.inference.saved_model import ModelSpec
 from roomnet_jax.models.encoder import Encoder
-from roomnet_jax.models.roomnet import Architecture, Outputs, RoomNet
+from roomnet_jax.models.roomnet import Architecture, DenseOutputs, Outputs, RoomNet
 
 PathLike = str | os.PathLike[str]
 _WORKING_SIZE = 1280  # Twice what the line detector needs.
@@ -130,8 +132,8 @@ class Predictor:
     def look(self, photo: Photo, mirrored: bool = False) -> Pass:
         square = squares(photo, self.spec.input_size)[None, int(mirrored)]
         inputs = self.encode(square) if self.encode else square
-        aspect = np.float32([photo.shape[1] / photo.shape[0]])
-        return Pass(inputs, _apply(self.spec.architecture, self.variables, inputs, aspect))
+        aspect = np.array([photo.shape[1] / photo.shape[0]], np.float32)
+        return Pass(inputs, _apply(self.variables, inputs, aspect, architecture=self.spec.architecture))
 
     def estimate(self, photo: Photo) -> Estimate:
         """From both passes."""
@@ -155,11 +157,11 @@ def squares(photo: Photo, side: int) -> np.ndarray:
     return np.stack([square, square[:, ::-1]])
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _apply(architecture: Architecture, variables: dict[str, Any], inputs: Any, aspect: Any) -> Any:
+@compilation.jit(Outputs, DenseOutputs, RoomMaps)
+def _apply(variables: dict[str, Any], inputs: Any, aspect: Any, architecture: Architecture) -> Any:
     return RoomNet(architecture).apply(variables, inputs, aspect)
 
 
-@jax.jit
+@compilation.jit(Estimate)
 def _last_step(passes: list[Outputs]) -> Estimate:
     return combine(jax.tree.map(lambda *each: jax.numpy.concatenate([steps[-1] for steps in each]), *passes))

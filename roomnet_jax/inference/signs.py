@@ -22,7 +22,7 @@ def signs(estimate: Estimate, fit: Fit) -> dict[str, float]:
     box = room_maps(soft_surfaces(ids, grid), room.surface_normals())
     bare, on_edge = 1 - estimate.furniture, box.edges.sum(-1)
     off_box = np.linalg.norm(estimate.normals - box.normals, axis=-1)
-    near_edge = cv2.dilate(np.float32(box.edges), np.ones((5, 5)))
+    near_edge = cv2.dilate(box.edges.astype(np.float32), np.ones((5, 5)))
     support = (box.edges * said.edges).sum((0, 1)) + 2
     support /= np.square(box.edges).sum((0, 1)) + 2
     small = {

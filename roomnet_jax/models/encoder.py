@@ -12,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 from jaxtyping import Array, Float, UInt8
 
+from roomnet_jax import compilation
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.models.dinov2 import PATCH, DinoV2
 
@@ -34,16 +35,21 @@ class Encoder:
     """A frozen DINOv2. `folder` holds its `model.safetensors`, in place of the Hugging Face cache."""
 
     def __init__(self, spec: EncoderSpec, input_size: int, folder: Path | None = None) -> None:
-        module = DinoV2(spec.width, spec.heads, spec.taps)
         if spec.repository == RANDOM:
+            module = DinoV2(spec.width, spec.heads, spec.taps)
             images = np.zeros((1, input_size, input_size, 3), np.uint8)
             variables = jax.jit(module.init)(jax.random.key(0, impl="rbg"), images)
         else:
             variables = {"params": _read(folder / WEIGHTS_FILE if folder else _download(spec), spec, input_size)}
-        self._apply = functools.partial(jax.jit(module.apply), jax.device_put(variables))
+        self._apply = functools.partial(_encode, jax.device_put(variables), spec=spec)
 
     def __call__(self, images: UInt8[np.ndarray, "batch size size 3"]) -> Float[Array, "batch rows columns features"]:
         return self._apply(images)
+
+
+@compilation.jit()
+def _encode(variables: dict[str, Any], images: Any, spec: EncoderSpec) -> Any:
+    return DinoV2(spec.width, spec.heads, spec.taps).apply(variables, images)
 
 
 def _advice(spec: EncoderSpec) -> str:

@@ -1,13 +1,12 @@
 """RoomNet's convolutions: equation 2, with batch normalisation."""
 
-from typing import Any
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Int
 
-Maps = Float[Array, "batch rows columns channels"]
+from roomnet_jax.models.convolution import Maps, convolve
+
 Valid = Bool[Array, " batch"]
 """False for the rows that only pad a batch."""
 Step = Int[Array, ""] | int
@@ -57,16 +56,11 @@ class ConvBlock(nn.Module):
     def __call__(self, x: Maps, valid: Valid, step: Step = 0, previous: list[Maps] | None = None) -> list[Maps]:
         outputs = []
         for layer, width in enumerate(self.widths):
-            x = _convolve(x, self.param(f"w_current{layer}", HE, (3, 3, x.shape[-1], width)))
+            x = convolve(x, self.param(f"w_current{layer}", HE, (3, 3, x.shape[-1], width)))
             if self.memory:
                 w_previous = self.param(f"w_previous{layer}", HE, (3, 3, width, width))
                 if previous is not None:
-                    x += _convolve(previous[layer], w_previous)
+                    x += convolve(previous[layer], w_previous)
             x = nn.relu(StepBatchNorm(self.steps, self.train, name=f"norm{layer}")(x, valid, step))
             outputs.append(x)
         return outputs
-
-
-def _convolve(x: Maps, kernel: Any) -> Maps:
-    layout = "NHWC", "HWIO", "NHWC"
-    return jax.lax.conv_general_dilated(x, kernel.astype(x.dtype), (1, 1), "SAME", dimension_numbers=layout)

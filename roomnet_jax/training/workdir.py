@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 from orbax.checkpoint import checkpoint_managers
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats.files import replacing
+from roomnet_jax.files import replacing
 
 _WRITTEN_BY_A_RUN = ("checkpoints", "model")
 

@@ -76,7 +76,9 @@ def test_a_mask_follows_the_photos_edges_and_not_the_maps_cells():
     photo = np.full((900, 1400, 3), 200, np.uint8)
     cv2.fillPoly(photo, [np.array([[213, 899], [333, 301], [907, 417], [1013, 899]])], (90, 60, 40))
     truth = photo[..., 0] < 150
-    coarse = cv2.GaussianBlur(cv2.resize(np.float32(np.roll(truth, 15, 1)), (40, 40), interpolation=cv2.INTER_AREA), (0, 0), 2)
+    coarse = cv2.GaussianBlur(
+        cv2.resize(np.float32(np.roll(truth, 15, 1)), (40, 40), interpolation=cv2.INTER_AREA), (0, 0), 2
+    )
     plain = cv2.resize(coarse, (1400, 900)) > 0.5
     assert np.mean(masks.follow_edges(coarse, photo) != truth) < np.mean(plain != truth) / 3
     assert not masks.follow_edges(np.zeros((40, 40)), photo).any() and masks.follow_edges(coarse * 0 + 0.6, photo).all()

@@ -1,0 +1,131 @@
+"""Times this project and PyTorch in turn, and prints the table in docs/performance.md. Run it on a quiet machine.
+
+pip install torch transformers && python benchmarks/speed.py [PART]... [--photos DIR] [--peak-tflops N]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # On a GPU, the peer needs memory too.
+
+import numpy as np
+import paper_speed
+import torch
+import transformers
+from PIL import Image
+from timing import interleaved, row
+
+import roomnet_jax
+from roomnet_jax.cli import EXAMPLE
+from roomnet_jax.formats import photos
+from roomnet_jax.formats.finding import find_photos
+from roomnet_jax.inference import saved_model
+
+SPEC = saved_model.load()[0]
+_PEER_PROCESS = f"""
+import torch, transformers
+model = transformers.AutoModel.from_pretrained({SPEC.encoder.repository!r}, revision={SPEC.encoder.revision!r})
+with torch.inference_mode():
+    model(torch.rand(1, 3, {SPEC.input_size}, {SPEC.input_size}))
+"""
+# A child starts with its parent's peak memory, so a small process stands between.
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def _peak_bytes(*arguments: object) -> int:
+    """Runs Python, offline so that the peer waits for no server."""
+    command = [sys.executable, "-c", _MEASURED, *map(str, arguments)]
+    return int(subprocess.check_output(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}))
+
+
+def _predict(source: Path) -> int:
+    with tempfile.TemporaryDirectory() as out:
+        return _peak_bytes("-m", "roomnet_jax.cli", "predict", source, "--out", out)
+
+
+def layout(photo: np.ndarray, rounds: int) -> None:
+    encoder, predictor = SPEC.encoder, roomnet_jax.load()
+    model = transformers.AutoModel.from_pretrained(encoder.repository, revision=encoder.revision).to(paper_speed.DEVICE)
+    square = photos.resize(photo, (SPEC.input_size,) * 2)[None]
+    pixels = torch.tensor((square / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float().permute(0, 3, 1, 2)
+    pixels = pixels.to(paper_speed.DEVICE)
+    with torch.inference_mode():
+        states = model(pixels, output_hidden_states=True).hidden_states
+        theirs = torch.cat([model.layernorm(states[tap][:, 1:]) for tap in encoder.taps], -1).cpu().numpy()
+        difference = np.abs(np.reshape(predictor.encode(square), theirs.shape) - theirs).max()
+        times = interleaved(lambda: predictor(photo), lambda: model(pixels).pooler_output.cpu(), rounds=5 * rounds)
+    row("A 640×480 photo to its layout and confidence", times, f"Features differ by at most {difference:.1g}")
+
+
+def process(photo: Path, rounds: int) -> None:
+    peaks: list[int] = []
+    times = interleaved(lambda: peaks.append(_predict(photo)), lambda: _peak_bytes("-c", _PEER_PROCESS), rounds=rounds)
+    row(
+        "`roomnet predict`, whole process",
+        times,
+        f"{max(peaks[1:]) / 1e6:.0f} MB; {peaks[0] / 1e6:.0f} MB the first time",
+    )
+
+
+def folders(large: Path, small: Path, rounds: int) -> None:
+    """Each photo's time is that of the folder, less that of a run on one photo."""
+    one = min(small.iterdir())
+    times = interleaved(lambda: _predict(large), lambda: _predict(small), lambda: _predict(one), rounds=rounds)
+    count = len(list(small.iterdir()))
+    each_small = (times[1] - times[2]) / (count - 1)
+    row("Each 12-megapixel photo of a folder", np.array([each_small + (times[0] - times[1]) / count, each_small]))
+
+
+def _write_photos(sources: list[Path], scratch: Path, count: int = 12) -> tuple[Path, Path]:
+    """Enlarged pictures are too smooth, so the large ones get a sensor's noise."""
+    rng, large, small = np.random.default_rng(0), scratch / "large", scratch / "small"
+    large.mkdir(), small.mkdir()
+    for index in range(count):
+        photo = photos.resize(photos.read_photo(sources[index % len(sources)]), (4000, 3000))
+        photo = (photo + rng.integers(-6, 7, (3000, 4000, 1), np.int16)).clip(0, 255).astype(np.uint8)
+        Image.fromarray(photo).save(large / f"{index:02}.jpg", quality=92)
+        Image.fromarray(photos.resize(photo, (640, 480))).save(small / f"{index:02}.jpg", quality=92)
+    return large, small
+
+
+def main() -> None:
+    parts = "layout", "process", "folder", "inference", "training", "table3", "input"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
+    parser.add_argument("--photos", type=Path, default=EXAMPLE, help="a folder of rooms; default: the bundled example")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--peak-tflops", type=float, default=0, help="the device's, to report the share reached")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(parts):
+        parser.error(f"there is no part called {unknown.pop()}")
+    paper_speed.PEAK["tflops"], scratch = args.peak_tflops, Path(tempfile.mkdtemp())
+    large, small = _write_photos([each.photo for each in find_photos([args.photos])[0]], scratch)
+    works = (
+        lambda: layout(photos.read_photo(small / "00.jpg"), args.rounds),
+        lambda: process(small / "00.jpg", args.rounds),
+        lambda: folders(large, small, -(-args.rounds // 2)),
+        lambda: paper_speed.inference(args.rounds),
+        lambda: paper_speed.training(-(-args.rounds // 2)),
+        lambda: paper_speed.table_3(args.rounds),
+        lambda: paper_speed.input_wait("configs/mred.py" + ":quick" * paper_speed.ON_CPU),
+    )
+    print("| Work | Ours | Peer | Ours over the peer's | Note |\n| --- | --- | --- | --- | --- |")
+    try:
+        for name, work in zip(parts, works, strict=True):
+            if name in (args.parts or parts):
+                work()
+    finally:
+        shutil.rmtree(scratch)
+
+
+if __name__ == "__main__":
+    main()
