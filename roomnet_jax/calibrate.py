@@ -69,7 +69,7 @@ def cases(args: argparse.Namespace) -> tuple[list[Case], str]:
         raise RoomNetError(f"The confidence needs a frozen encoder and dense outputs, and {args.model} lacks one.")
     for kind, source, photo, truth in tqdm.tqdm(_pictures(args.panoramas, args.not_rooms, args.data_dir)):
         estimate = averaged([predictor.look(photo)])
-        fit = sharpener(decoders.fit_box(estimate, find_segments(photo), photo.shape[1::-1]), photo)
+        fit = sharpener(decoders.fit_box(estimate, find_segments(photo), photo.shape[1::-1]), photo, estimate.furniture)
         error = np.nan if truth is None else pixel_errors(truth, fit.room.layout().draw(truth.shape[::-1]))[0]
         found.append(Case(kind, source, Clues.of(estimate, fit), error))
     return found, weights.digest(predictor.variables)

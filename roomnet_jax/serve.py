@@ -1,5 +1,6 @@
 """`roomnet serve`: a page to try photos on, for this machine alone."""
 
+import dataclasses
 import os
 import shutil
 import signal
@@ -27,10 +28,13 @@ _KEPT_FOR = 3600  # seconds
 def page(predictor: Predictor, scratch: Path) -> gr.Blocks:
     def predict(upload: str | None) -> Result | str:
         """The result, or what to say in its place."""
+        if not upload:
+            return ""
         try:
-            return predictor(upload, "box").renamed(Path(upload).name) if upload else ""
+            result = predictor(upload, "box")
         except RoomNetError as error:
             return "This file cannot be used: " + str(error).removeprefix(f"{upload}: ")
+        return dataclasses.replace(result, image=dataclasses.replace(result.image, path=Path(upload).name))
 
     def show(result: Result | str, camera_height: float | None) -> tuple[Any, ...]:
         if isinstance(result, str):

@@ -27,7 +27,7 @@ def from_model(model: Path | None, encoder: Path | None, decoder: str | None) ->
 
     def predict(example: Example) -> Answer:
         result = predictor(example.image, decoder)
-        return Answer(Prediction.of(result.layout), result.maps.get("normals"))
+        return Answer(Prediction.of(result.layout), result.maps.get("normals") if example.normals.any() else None)
 
     return predict
 

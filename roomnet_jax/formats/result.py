@@ -104,10 +104,6 @@ class Result:
             Result.of(self._found, Known(camera_height, room_height, wall_distance)), image=self.image
         )
 
-    def renamed(self, path: str) -> "Result":
-        """The same result, with another path for its photo."""
-        return dataclasses.replace(self, image=dataclasses.replace(self.image, path=path))
-
     @property
     def photo(self) -> Photo:
         return self._found.photo

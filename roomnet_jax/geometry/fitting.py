@@ -40,7 +40,7 @@ class Weights:
     normals: float = 0.65
     hidden: float = 0.7
     """The share of its weight that a cell loses behind furniture."""
-    segments: float = 0.026
+    segments: float = 0.02
     prior: float = 0.0005
 
 

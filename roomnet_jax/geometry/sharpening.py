@@ -8,10 +8,11 @@ from roomnet_jax.geometry.fitting import Fit
 from roomnet_jax.geometry.strips import Places
 
 _DOUBT = 0.1  # How often a strip shows some other edge than the room's.
-_BLURS = np.geomspace(10, 2, 10)  # columns
+_BLURS = np.geomspace(12, 2, 10)  # columns
+_DAMPING = 0.1  # Scaling the whole room moves no edge, so without this the step could be of any size.
 
 
-def sharpen(fit: Fit, places: Places, chances: Float[np.ndarray, "places offsets"], weight: float = 0.004) -> Fit:
+def sharpen(fit: Fit, places: Places, chances: Float[np.ndarray, "places offsets"], weight: float = 0.02) -> Fit:
     """`chances` are of the true edge lying at each whole offset across a place, with the middle one's at 0.
 
     Expectation-maximisation with a shrinking blur finds the small step that makes the edges likeliest. `weight` is
@@ -23,7 +24,7 @@ def sharpen(fit: Fit, places: Places, chances: Float[np.ndarray, "places offsets
     odds = np.pad((1 - _DOUBT) * chances * chances.shape[1] + _DOUBT, ((0, 0), (32, 32)), constant_values=1)
     offsets = np.arange(odds.shape[1]) - (odds.shape[1] - 1) / 2
     weight *= places.spacing
-    stiffness, step = 2 * fit.curvature + 1e-6 * np.eye(len(steps)), np.zeros(len(steps))
+    stiffness, step = 2 * fit.curvature + _DAMPING * np.eye(len(steps)), np.zeros(len(steps))
     for blur in _BLURS:
         misses = offsets - (slopes @ step)[:, None]
         belief = odds * np.exp(-np.square(misses / blur) / 2) + 1e-30

@@ -4,13 +4,16 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+import cv2
 import jax
 import numpy as np
+from jaxtyping import Float
 
 from roomnet_jax import compilation
 from roomnet_jax.formats import weights
 from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import soft_room, strips
+from roomnet_jax.geometry.camera import rescale
 from roomnet_jax.geometry.fitting import Fit
 from roomnet_jax.geometry.sharpening import sharpen
 from roomnet_jax.models.edge_finder import COLUMNS, EdgeFinder
@@ -29,16 +32,20 @@ class Sharpener:
         with weights.loading(location, weights.EDGES) as (description, variables):
             return cls(description[weights.EDGES], jax.device_put(variables))
 
-    def __call__(self, fit: Fit, photo: Photo) -> Fit:
-        """`photo` may be smaller than the one that the fit is for."""
+    def __call__(self, fit: Fit, photo: Photo, furniture: Float[np.ndarray, "rows columns"] | None = None) -> Fit:
+        """`photo` may be smaller than the one that the fit is for. Edges that lie on `furniture` are not heeded."""
         places = strips.find_places(soft_room.to_room(fit.parameters, fit.size), _PLACES)
         if places is None:
             return fit
         cut = strips.cut_photo(photo, fit.size, places, COLUMNS)
-        return sharpen(fit, places, np.asarray(_apply(self.variables, cut, places.kinds, width=self.width)))
+        bare = np.ones(_PLACES, np.float32)
+        if furniture is not None:
+            x, y = rescale(places.middles, fit.size, furniture.shape[::-1]).astype(np.float32).T
+            bare -= cv2.remap(furniture, x[None], y[None], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+        return sharpen(fit, places, np.asarray(_apply(self.variables, cut, places.kinds, bare, width=self.width)))
 
 
 @compilation.jit()
-def _apply(variables: dict[str, Any], cut: Any, kinds: Any, width: int) -> Any:
+def _apply(variables: dict[str, Any], cut: Any, kinds: Any, bare: Any, width: int) -> Any:
     logits: Any = EdgeFinder(width).apply(variables, cut, kinds)
-    return jax.nn.softmax(logits)
+    return jax.nn.softmax(logits * bare[:, None])

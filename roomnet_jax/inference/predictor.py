@@ -101,7 +101,7 @@ class Predictor:
         def fitted() -> tuple[Fit, str]:
             segments = find_segments(small, size)  # The network is still running.
             fit, source = decoders.fit_lens(estimate(), segments, size, known.focal(size[0]), exif_focal)
-            return self.sharpener(fit, small) if self.sharpener else fit, source
+            return self.sharpener(fit, small, estimate().furniture) if self.sharpener else fit, source
 
         def make_maps() -> dict[str, Normals]:
             if isinstance(self.normals, HeadNormals):

@@ -34,8 +34,7 @@ def test_hedau(tmp_path):
         Image.fromarray(example.image).save(tmp_path / "Images" / f"{name}.jpg")
         fields = np.uint8([0, 1, 5, 4, 2, 2 if name == "bed" else 3])[example.surfaces]
         fields[:2], fields[:, :2] = 0, 6
-        labels = np.where(example.furniture == 2, 6, fields * (fields != 6))
-        scipy.io.savemat(tmp_path / f"{name}_labels.mat", {"fields": fields, "labels": labels})
+        scipy.io.savemat(tmp_path / f"{name}_labels.mat", {"fields": fields})
     scipy.io.savemat(tmp_path / "traintestind.mat", {"trainind": [[3, 2]], "testind": [[1]]})
 
     splits = prepared("hedau", tmp_path)

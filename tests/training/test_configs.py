@@ -1,11 +1,13 @@
+import dataclasses
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 
-from roomnet_jax import RoomNetError, main
+from roomnet_jax import RoomNetError, load, main
 from roomnet_jax.inference import saved_model
+from roomnet_jax.tasks.edges import labelled_strips
 from roomnet_jax.tasks.layout import LayoutTask
 from roomnet_jax.training import flags
 from roomnet_jax.training.batches import batches
@@ -80,3 +82,15 @@ def test_any_field_can_be_changed():
 def test_a_mistake_gets_a_plain_message(flag, message, tmp_path):
     with pytest.raises(RoomNetError, match=message):
         main.main(["--config=configs/mred.py", f"--workdir={tmp_path}", flag])
+
+
+def test_the_edge_finder_trains_and_takes_the_shipped_ones_place(tmp_path):
+    main.main(["--config=configs/pretrained_edges.py:tiny", f"--workdir={tmp_path}"])
+    assert load(tmp_path).sharpener.width == 4
+
+
+def test_a_training_strip_has_its_edge_in_the_middle(example):
+    flat = dataclasses.replace(example, image=np.dstack([example.surfaces * 50] * 3))
+    cut = np.array([each.strips for each in labelled_strips(flat, 60, np.random.default_rng(0))], float)
+    steps = np.abs(np.diff(cut[:, 4:12, 45:66].mean((1, 3))))
+    assert len(cut) > 45 and np.median(np.abs(steps @ np.arange(20) / steps.sum(1) - 9.5)) < 1
