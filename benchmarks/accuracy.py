@@ -1,6 +1,6 @@
 """What each part of the shipped recipe adds, on validation rooms: python benchmarks/accuracy.py [WORKDIR]
 
-It prints the table in docs/model-card.md. WORKDIR is another layout model, such as the first run's.
+It prints the table in docs/model-card.md. WORKDIR is a layout model of your own.
 """
 
 import sys

@@ -63,7 +63,8 @@ def main() -> None:
             for each in examples
         ]
         print(f"{name}, {len(rows)} photos{', field of view given' * is_given}: median and 90th percentile")
-        for measure in (each for each in rows[0] if any(row[each] for row in rows)):
+        # Hedau's masks count lamps and shelves as wall.
+        for measure in (each for each in rows[0] if name == "nyuv2" or not each.startswith("visible")):
             values = np.abs([value for row in rows for value in row[measure]])
             print(f"  {measure:<20}{np.median(values):6.2f}{np.percentile(values, 90):7.2f}")
         for wrong_by in (1, 1 / 1.5) * is_given:

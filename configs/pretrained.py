@@ -37,16 +37,7 @@ def get_config(option: str = "") -> ConfigDict:
     config.optimiser.update(name="muon", learning_rate=4e-3, weight_decay=0.1)
     config.update(batch_size=8, steps=8000, checkpoint_every=2000)
     config.machine.remat = False
-    return with_option(config, option, {"more": _more, "tiny": _tiny})
-
-
-def _more(config: ConfigDict) -> None:
-    """The second run, on views that the first has not learnt by heart. It needs more_panoramas too."""
-    config.data.train = (("hedau", 6), ("more_panoramas", 1), ("nyuv2", 3), ("rendered", 1))
-    config.data.view_seed = 1
-    config.model.architecture.dropout = 0.2
-    config.optimiser.learning_rate = 2.5e-3
-    config.update(start_from="runs/pretrained", steps=4400, checkpoint_every=1100)
+    return with_option(config, option, {"tiny": _tiny})
 
 
 def _tiny(config: ConfigDict) -> None:

@@ -29,7 +29,7 @@ from roomnet_jax.inference.edge_finding import Sharpener
 from roomnet_jax.inference.predictor import averaged
 from roomnet_jax.tasks import common
 
-_VIEWS = {"hedau": 6, "panoramas": 2, "more_panoramas": 1, "nyuv2": 3}
+_VIEWS = {"hedau": 6, "panoramas": 3, "nyuv2": 3}
 _MORE_ROOMS = {"hedau": 1, "nyuv2": 4, "rendered": 8}  # One photo in this many.
 
 
@@ -48,7 +48,7 @@ def _pictures(panoramas: Path, not_rooms: Path, data_dir: Path | None) -> Iterat
         rooms = dict(zip(names, catalogue.rooms(name, names), strict=True))
         for view in samples.all_views(examples, count):
             if view.room:
-                yield Picture(name.removeprefix("more_"), rooms[view.name], view.image, view.surfaces)
+                yield Picture(name, rooms[view.name], view.image, view.surfaces)
     # These only widen what counts as a room. The network has seen them, so they say nothing about its errors.
     seen = (each for name, step in _MORE_ROOMS.items() for each in catalogue.load(name, "train", data_dir)[::step])
     others = {

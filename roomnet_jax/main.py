@@ -10,6 +10,7 @@ from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 def main(arguments: Sequence[str]) -> int:
     with needs_extra("train"):
         from roomnet_jax.tasks.edges import EdgeTask
+        from roomnet_jax.tasks.furniture import FurnitureTask
         from roomnet_jax.tasks.layout import LayoutTask
         from roomnet_jax.tasks.normal_head import HeadTask
         from roomnet_jax.tasks.normal_stages import StageTask
@@ -19,6 +20,7 @@ def main(arguments: Sequence[str]) -> int:
     tasks: dict[str, Any] = {
         "layout": LayoutTask,
         "edges": EdgeTask,
+        "furniture": FurnitureTask,
         "normal_head": HeadTask,
         "normal_stage": StageTask,
     }

@@ -14,12 +14,12 @@ from roomnet_jax.datasets.builder import RoomBuilder
 from roomnet_jax.datasets.hedau import Hedau
 from roomnet_jax.datasets.lsun import Lsun
 from roomnet_jax.datasets.nyuv2 import Nyuv2
-from roomnet_jax.datasets.panoramas import MorePanoramas, Panoramas
+from roomnet_jax.datasets.panoramas import Panoramas
 from roomnet_jax.datasets.rendered import Rendered
 from roomnet_jax.errors import RoomNetError
 
 BUILDERS: dict[str, type[RoomBuilder]] = {
-    builder.name: builder for builder in (Hedau, Lsun, Nyuv2, Panoramas, MorePanoramas, Rendered)
+    builder.name: builder for builder in (Hedau, Lsun, Nyuv2, Panoramas, Rendered)
 }
 
 

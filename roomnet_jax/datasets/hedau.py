@@ -1,22 +1,20 @@
-"""Hedau's photos. Their labels are masks, so a box is fitted to each to give its type and keypoints.
-
-The object masks are left out: they count lamps, shelves and screens as wall.
-"""
+"""Hedau's photos. Their labels are masks, so a box is fitted to each to give its type and keypoints."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import scipy.io
 
 from roomnet_jax.datasets.builder import RoomBuilder, is_held_out
-from roomnet_jax.datasets.example import Example
+from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
 from roomnet_jax.formats.photos import read_photo
 from roomnet_jax.geometry.consistency import name_walls
 from roomnet_jax.geometry.fitting import fit_to_mask
 from roomnet_jax.geometry.lines import find_segments
 
-_FLOOR, _CEILING, _WALLS_FROM_LEFT = 1, 5, (4, 2, 3)
+_FLOOR, _CEILING, _WALLS_FROM_LEFT, _OBJECT = 1, 5, (4, 2, 3), 6
 
 
 class Hedau(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
@@ -40,8 +38,9 @@ class Hedau(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
                 image, labels = read_photo(source / "Images" / name), scipy.io.loadmat(source / f"{stem}_labels.mat")
                 # Two-wall rooms use any two of the wall ids, and 0 and 6 both mark gaps.
                 surfaces = name_walls(labels["fields"], _WALLS_FROM_LEFT, _FLOOR, _CEILING)
+                furniture = np.select([labels["labels"] == _OBJECT, labels["labels"] > 0], [FURNITURE, ROOM])
                 room = fit_to_mask(surfaces, surfaces.shape[::-1], find_segments(image)).room
-                yield Example.of_room(stem, image, room, surfaces=surfaces)
+                yield Example.of_room(stem, image, room, surfaces=surfaces, furniture=furniture.astype(np.uint8))
 
 
 def _series(stem: str) -> str:

@@ -27,7 +27,6 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Views of SUN360 panoramas, with the corners of Zhang et al. (2014) and Fernandez-Labrador et al. (2020)."""
 
     SPLITS = ("train", "validation")
-    SEED = 0
     NEEDS = (("img", "label_cor"),)
     MANUAL_DOWNLOAD_INSTRUCTIONS = "The source is a folder in HorizonNet's format: img/NAME.jpg, label_cor/NAME.txt."
 
@@ -43,17 +42,11 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
             if len(corners) != 8 or not (box := fit_box((corners + 0.5) / panorama.shape[1::-1])):
                 continue
             turn, distances = box
-            rng = np.random.default_rng([zlib.crc32(path.stem.encode()), self.SEED])
+            rng = np.random.default_rng(zlib.crc32(path.stem.encode()))
             for index in range(_VIEWS[split]):
                 room = _choose_view(distances, rng)
                 image = cut_view(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn))
                 yield Example.of_room(f"{path.stem}_{index}", image, room.facing_front())
-
-
-class MorePanoramas(Panoramas, skip_registration=True):  # type: ignore[call-arg]
-    """Other views of the rooms in `panoramas`."""
-
-    SEED = 1
 
 
 def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]] | None:

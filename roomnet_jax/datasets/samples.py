@@ -33,8 +33,8 @@ class KeypointTargets(NamedTuple):
     """(8, 2) in cells, padded with zeros."""
 
 
-def all_views(examples: grain.MapDataset[Example], count: int, seed: int = 0) -> grain.MapDataset[Example]:
-    """`count` views of each example. They depend on its position and on `seed` alone, so features can be cached."""
+def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDataset[Example]:
+    """`count` views of each example. They depend on the example's position alone, so their features can be cached."""
 
     read = functools.lru_cache(maxsize=4)(examples.__getitem__)  # One example's views are often made in a row.
 
@@ -43,8 +43,7 @@ def all_views(examples: grain.MapDataset[Example], count: int, seed: int = 0) ->
         example = read(position)
         assert example is not None
         # A single view is mirrored for every other example.
-        rng = np.random.default_rng([position, number, seed])
-        return view(example, number if count > 1 else position % 2, rng)
+        return view(example, number if count > 1 else position % 2, np.random.default_rng([position, number]))
 
     return grain.MapDataset.range(len(examples) * count).map(make)
 

@@ -19,12 +19,14 @@ FORMAT_VERSION = 1
 FILE_NAME = "roomnet.safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
 # Each kind of model is known by a key of its description.
-LAYOUT, HEAD, PIPELINE, EDGES, JUDGE = "architecture", "head", "stages", "edge_width", "calibrated_for"
+LAYOUT, HEAD, PIPELINE = "architecture", "head", "stages"
+EDGES, FURNITURE, JUDGE = "edge_width", "furniture_width", "calibrated_for"
 _CALLED = {
     LAYOUT: "a layout model",
     HEAD: "a normals head",
     PIPELINE: "a global, local or fusion network",
     EDGES: "an edge finder",
+    FURNITURE: "a furniture finder",
     JUDGE: "a calibration",
 }
 

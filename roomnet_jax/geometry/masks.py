@@ -5,8 +5,8 @@ import numpy as np
 from jaxtyping import Bool, Float, UInt8
 
 _WORKING_SIZE = 1280
-_SURE = 0.2  # How far from one half a chance must be to settle a pixel.
-_MARGIN = 0.004  # of the picture's diagonal
+_SURE = 0.3  # How far from one half a chance must be to settle a pixel.
+_MARGIN = 0.003  # of the picture's diagonal
 
 
 def follow_edges(

@@ -26,6 +26,7 @@ from roomnet_jax.inference import decoders, saved_model
 from roomnet_jax.inference.confidence import Judge
 from roomnet_jax.inference.edge_finding import Sharpener
 from roomnet_jax.inference.estimate import Estimate, combine
+from roomnet_jax.inference.furniture import FurnitureMap
 from roomnet_jax.inference.head_normals import HeadNormals
 from roomnet_jax.inference.pipeline import Pipeline
 from roomnet_jax.inference.saved_model import ModelSpec
@@ -53,6 +54,7 @@ class Predictor:
     normals: HeadNormals | Pipeline | None = dataclasses.field(default=None, repr=False)
     sharpener: Sharpener | None = dataclasses.field(default=None, repr=False)
     judge: Judge | None = dataclasses.field(default=None, repr=False)
+    furniture: FurnitureMap | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def load(cls, model: PathLike | None = None, encoder: PathLike | None = None) -> "Predictor":
@@ -71,8 +73,17 @@ class Predictor:
         sharpener = Sharpener.load(own[weights.EDGES]) if weights.EDGES in own else Sharpener.load()
         judge = Judge.load(own[weights.JUDGE]) if weights.JUDGE in own else Judge.beside(own.get(weights.LAYOUT))
         encode = Encoder(spec.encoder, spec.input_size, Path(encoder) if encoder else None) if spec.encoder else None
+        furniture = FurnitureMap.load(own[weights.FURNITURE]) if weights.FURNITURE in own else FurnitureMap.load()
         calibrated = judge if judge.layout == weights.digest(variables) else None
-        return cls(spec, jax.device_put(variables), encode, normals, sharpener, calibrated)
+        return cls(
+            spec,
+            jax.device_put(variables),
+            encode,
+            normals,
+            sharpener,
+            calibrated,
+            furniture if furniture.encoder == spec.encoder else None,
+        )
 
     def __call__(
         self,
@@ -112,7 +123,8 @@ class Predictor:
         layout = (
             room().layout() if decoder == "box" else decoders.keypoint_layout(estimate(), size, decoder == "refined")
         )
-        found = Findings(pixels, path, layout, furniture=estimate().furniture, make_maps=make_maps)
+        furniture = self.furniture(passes[0].inputs) if self.furniture else estimate().furniture
+        found = Findings(pixels, path, layout, furniture=furniture, make_maps=make_maps)
         if decoder == "box":
             found = dataclasses.replace(found, room=room(), fov_source=fitted()[1])
         if self.judge:

@@ -23,7 +23,7 @@ _INPUT = (
 )
 _KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32) / 24
 _OUTPUT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32)
-_WIDE = 64  # channels
+_WIDE = 128  # channels. Narrower layers gain little, and their tiles take much memory.
 
 
 def convolve(x: Maps, kernel: Kernel) -> Maps:
@@ -52,7 +52,7 @@ def _tiles(x: Maps) -> Float[Array, "6 6 batch rows/4 columns/4 channels"]:
 
 def _from_tiles(tiles: Array, kernel: Kernel) -> Maps:
     batch, rows, columns, inputs = tiles.shape[2:]
-    kernels = (np.kron(_KERNEL, _KERNEL) @ kernel.reshape(9, -1)).reshape(36, inputs, -1)
+    kernels = (np.kron(_KERNEL, _KERNEL) @ _after(tiles, kernel).reshape(9, -1)).reshape(36, inputs, -1)
     y = np.kron(_OUTPUT, _OUTPUT) @ (tiles.reshape(36, -1, inputs) @ kernels).reshape(36, -1)
     y = y.reshape(4, 4, batch, rows, columns, -1).transpose(2, 3, 0, 4, 1, 5)
     return y.reshape(batch, 4 * rows, 4 * columns, -1)
@@ -60,9 +60,14 @@ def _from_tiles(tiles: Array, kernel: Kernel) -> Maps:
 
 def _gradients(saved: tuple[Maps, Kernel], dy: Maps) -> tuple[Maps, Kernel]:
     """The tiles are made again, since they take more than twice the memory of their input."""
-    x, kernel, dy = jax.lax.optimization_barrier((*saved, dy))
-    [to_kernel] = jax.vjp(functools.partial(_from_tiles, _tiles(x)), kernel)[1](dy)
-    return winograd(dy, kernel[::-1, ::-1].swapaxes(2, 3)), to_kernel
+    x, kernel = saved
+    [to_kernel] = jax.vjp(functools.partial(_from_tiles, _tiles(_after(dy, x))), kernel)[1](dy)
+    return winograd(_after(to_kernel, dy), kernel[::-1, ::-1].swapaxes(2, 3)), to_kernel
+
+
+def _after(earlier: Array, x: Array) -> Array:
+    """`x`, made to wait for `earlier`. Left to choose the order, XLA holds gigabytes of transforms at once."""
+    return x + 0 * earlier[(0,) * earlier.ndim]
 
 
 winograd.defvjp(lambda x, kernel: (winograd(x, kernel), (x, kernel)), _gradients)

@@ -44,7 +44,7 @@ class LayoutTask:
         self._validation = common.validation_sets(config, "layout")
         self._cache = common.feature_cache(spec, machine)
 
-        views = [samples.all_views(*each, config.data.get("view_seed", 0)) for each in sets]
+        views = [samples.all_views(*each) for each in sets]
         self.samples = grain.MapDataset.concatenate(views).map(self._sample)
         if self._cache or config.data.in_memory:
             self.samples = grain.MapDataset.source(common.in_memory(self.samples, "Preparing views"))

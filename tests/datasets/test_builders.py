@@ -34,7 +34,8 @@ def test_hedau(tmp_path):
         Image.fromarray(example.image).save(tmp_path / "Images" / f"{name}.jpg")
         fields = np.uint8([0, 1, 5, 4, 2, 2 if name == "bed" else 3])[example.surfaces]
         fields[:2], fields[:, :2] = 0, 6
-        scipy.io.savemat(tmp_path / f"{name}_labels.mat", {"fields": fields})
+        labels = np.where(example.furniture == 2, 6, fields * (fields != 6))
+        scipy.io.savemat(tmp_path / f"{name}_labels.mat", {"fields": fields, "labels": labels})
     scipy.io.savemat(tmp_path / "traintestind.mat", {"trainind": [[3, 2]], "testind": [[1]]})
 
     splits = prepared("hedau", tmp_path)
@@ -43,7 +44,7 @@ def test_hedau(tmp_path):
         assert example.layout.type == truth[name].layout.type
         assert not example.surfaces[:2].any() and not example.surfaces[:, :2].any()
         np.testing.assert_array_equal(example.surfaces[2:, 2:], truth[name].surfaces[2:, 2:])
-        assert not example.furniture.any()
+        np.testing.assert_array_equal(example.furniture[2:, 2:], truth[name].furniture[2:, 2:])
 
 
 def test_lsun(tmp_path):

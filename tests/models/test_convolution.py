@@ -7,7 +7,7 @@ from roomnet_jax.models.convolution import convolve, winograd
 
 def test_winograd_is_scipys_correlation_and_has_the_plain_convolutions_gradients():
     rng = np.random.default_rng(0)
-    x, kernel, dy = (np.float32(rng.normal(size=shape)) for shape in ((2, 8, 12, 5), (3, 3, 5, 7), (2, 8, 12, 7)))
+    x, kernel, dy = (np.float32(rng.normal(size=shape)) for shape in ((6, 8, 12, 5), (3, 3, 5, 7), (6, 8, 12, 7)))
     (fast, fast_back), (_, plain_back) = (jax.vjp(jax.jit(method), x, kernel) for method in (winograd, convolve))
     expected = sum(
         scipy.signal.correlate2d(x[1, ..., channel], kernel[..., channel, 3], "same") for channel in range(5)

@@ -7,6 +7,7 @@ import pytest
 
 from roomnet_jax import RoomNetError, load, main
 from roomnet_jax.inference import saved_model
+from roomnet_jax.inference.furniture import FurnitureMap
 from roomnet_jax.tasks.edges import labelled_strips
 from roomnet_jax.tasks.layout import LayoutTask
 from roomnet_jax.training import flags
@@ -38,7 +39,7 @@ def test_the_variants_all_differ():
 
 
 def test_the_shipped_weights_are_the_pretrained_configs():
-    config, _ = flags.load_config("configs/pretrained.py:more")
+    config, _ = flags.load_config("configs/pretrained.py")
     assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load()[0]
 
 
@@ -87,6 +88,12 @@ def test_a_mistake_gets_a_plain_message(flag, message, tmp_path):
 def test_the_edge_finder_trains_and_takes_the_shipped_ones_place(tmp_path):
     main.main(["--config=configs/pretrained_edges.py:tiny", f"--workdir={tmp_path}"])
     assert load(tmp_path).sharpener.width == 4
+
+
+def test_the_furniture_finder_trains_and_is_used_only_with_its_own_encoder(tmp_path):
+    main.main(["--config=configs/pretrained_furniture.py:tiny", f"--workdir={tmp_path}"])
+    assert FurnitureMap.load(tmp_path)(np.zeros((1, 4, 4, 8), np.float32)).shape == (16, 16)
+    assert load(tmp_path).furniture is None and load().furniture is not None
 
 
 def test_a_training_strip_has_its_edge_in_the_middle(example):
