@@ -44,7 +44,8 @@ class Weights:
     prior: float = 0.0005
 
 
-class Fit(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Fit:
     parameters: Parameters
     size: tuple[int, int]
     cost: float
@@ -53,7 +54,7 @@ class Fit(NamedTuple):
     free: Float[np.ndarray, "9"]
     """0 for a parameter that was given, and 1 for the others."""
 
-    @property
+    @functools.cached_property
     def room(self) -> Room:
         return soft_room.seen_part(soft_room.to_room(self.parameters, self.size))
 

@@ -5,6 +5,7 @@ So each face covers a convex polygon, cut from the picture by one line for every
 """
 
 import dataclasses
+import functools
 import itertools
 
 import numpy as np
@@ -47,6 +48,10 @@ class Room:
 
     def face_polygons(self) -> dict[int, Points]:
         """The polygon of each face in view."""
+        return {face: polygon.copy() for face, polygon in self._polygons.items()}
+
+    @functools.cached_property
+    def _polygons(self) -> dict[int, Points]:
         planes = self.inverse_depths()
         known = np.flatnonzero(np.isfinite(self.distances)).tolist()
         seen = {}

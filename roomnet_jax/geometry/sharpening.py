@@ -1,5 +1,7 @@
 """Moves a fitted box onto the photo's own edges, as far as the maps that it was fitted to allow."""
 
+import dataclasses
+
 import numpy as np
 from jaxtyping import Float
 
@@ -35,7 +37,7 @@ def sharpen(fit: Fit, places: Places, chances: Float[np.ndarray, "places offsets
         step += np.linalg.solve(
             stiffness + share * (slopes.T * firmness) @ slopes, share * pull @ slopes - stiffness @ step
         )
-    return fit._replace(parameters=fit.parameters + step)
+    return dataclasses.replace(fit, parameters=fit.parameters + step)
 
 
 def _offsets(parameters: np.ndarray, size: tuple[int, int], places: Places) -> Float[np.ndarray, " places"]:
