@@ -25,7 +25,7 @@ from roomnet_jax.tasks import common
 
 def layouts(predictor: Predictor, sharpen: Sharpener, photo: Photo) -> dict[str, Layout]:
     size, segments, seen = photo.shape[1::-1], find_segments(photo), predictor.look(photo)
-    estimate = averaged([seen])
+    estimate, both = averaged([seen]), predictor.estimate(photo)
     first_step = averaged([seen._replace(outputs=jax.tree.map(lambda steps: steps[:1], seen.outputs))])
 
     def box(estimate: Estimate) -> fitting.Fit:
@@ -37,11 +37,9 @@ def layouts(predictor: Predictor, sharpen: Sharpener, photo: Photo) -> dict[str,
         "trusting hidden cells less": decoders.fit_box(estimate, segments, size),
         "settled on the photo's edges: `box`": box(estimate),
         "`box` after one recurrent step": box(first_step),
-        "`box` with a mirrored pass too": box(predictor.estimate(photo)),
+        "`box` with a mirrored pass too": box(both),
     }
-    keypoints = {
-        f"`{name}`": decoders.keypoint_layout(estimate, size, name == "refined") for name in ("argmax", "refined")
-    }
+    keypoints = {f"`{name}`": decoders.keypoint_layout(both, size, name == "refined") for name in ("argmax", "refined")}
     return keypoints | {name: each.room.layout() for name, each in fits.items()}
 
 

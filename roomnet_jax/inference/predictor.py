@@ -105,8 +105,10 @@ class Predictor:
         pixels, exif_focal = photos.with_focal(photo if path is None else Path(path))
         size = pixels.shape[1], pixels.shape[0]
         small = photos.shrink(pixels, _WORKING_SIZE)
-        # On a frozen encoder the mirror image does not improve the layout, so it waits for the normals.
-        passes = [self.look(small, mirrored) for mirrored in ((False,) if self.encode else (False, True))]
+        plain = self.look(small)
+        both = functools.cache(lambda: averaged([plain, self.look(small, mirrored=True)]))
+        # On a frozen encoder the mirror image doubles the time, and hardly improves the box.
+        estimate = functools.cache(lambda: averaged([plain])) if self.encode else both
 
         @functools.cache
         def fitted() -> tuple[Fit, str]:
@@ -116,21 +118,14 @@ class Predictor:
 
         def make_maps() -> dict[str, Normals]:
             if isinstance(self.normals, HeadNormals):
-                return self.normals(small, averaged([*passes, self.look(small, mirrored=True)]), room())
+                return self.normals(small, both(), fitted()[0].room)
             return self.normals(small) if self.normals else {}
 
-        estimate, room = functools.cache(lambda: averaged(passes)), functools.cache(lambda: fitted()[0].room)
-        layout = (
-            room().layout() if decoder == "box" else decoders.keypoint_layout(estimate(), size, decoder == "refined")
-        )
-        furniture = self.furniture(passes[0].inputs) if self.furniture else estimate().furniture
-        found = Findings(pixels, path, layout, furniture=furniture, make_maps=make_maps)
-        if decoder == "box":
-            found = dataclasses.replace(found, room=room(), fov_source=fitted()[1])
-        if self.judge:
-            confidence, doubt = self.judge(estimate(), fitted()[0])
-            found = dataclasses.replace(found, confidence=confidence, doubt=doubt)
-        return Result.of(found, known)
+        room, source = (fitted()[0].room, fitted()[1]) if decoder == "box" else (None, "picture")
+        layout = room.layout() if room else decoders.keypoint_layout(both(), size, refine=decoder == "refined")
+        furniture = self.furniture(plain.inputs) if self.furniture else estimate().furniture
+        confidence, doubt = self.judge(estimate(), fitted()[0]) if self.judge else (None, None)
+        return Result.of(Findings(pixels, path, layout, room, source, confidence, doubt, furniture, make_maps), known)
 
     def choose_decoder(self, name: str | None, known: Known) -> str:
         """What is known about the camera or the scale is of use to `box` alone, and makes it the default."""
