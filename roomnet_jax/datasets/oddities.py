@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from roomnet_jax.datasets.cameras import random_aspect, random_camera
-from roomnet_jax.datasets.panoramas import cut_view
+from roomnet_jax.datasets.panoramas import cut_view, find_panoramas, read_corners
 from roomnet_jax.formats import photos
 from roomnet_jax.formats.finding import find_photos
 from roomnet_jax.formats.photos import Photo
@@ -32,7 +32,7 @@ def blanks(count: int) -> Named:
 
 def panoramas(source: Path, count: int) -> Named:
     """Whole ones, and the bands of 180° or more that a phone sweeps, in turn."""
-    paths = sorted((source / "img").glob("[!.]*.jpg"))
+    paths = find_panoramas(source)
     for index, path in enumerate(paths[:: max(1, len(paths) // count)][:count]):
         rng, picture = np.random.default_rng(index), photos.read_photo(path)
         height, width = picture.shape[:2]
@@ -43,8 +43,8 @@ def panoramas(source: Path, count: int) -> Named:
 
 def not_boxes(source: Path, views: int) -> Named:
     """Views that hold three or more of a room's upright corners, where a box would show two at most."""
-    for index, path in enumerate(sorted((source / "img").glob("[!.]*.jpg"))):
-        corners = np.loadtxt(source / "label_cor" / f"{path.stem}.txt", encoding="utf-8-sig")[1::2]
+    for index, path in enumerate(find_panoramas(source)):
+        corners = read_corners(source, path.stem)[1::2]
         if len(corners) <= 4:
             continue
         rng, picture, found = np.random.default_rng(index), photos.read_photo(path), 0

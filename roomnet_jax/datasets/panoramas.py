@@ -34,11 +34,11 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
         return [name.rpartition("_")[0] for name in names]
 
     def examples(self, source: Path, split: str) -> Iterator[Example]:
-        for path in sorted((source / "img").glob("[!.]*.jpg")):
+        for path in find_panoramas(source):
             if is_held_out(path.stem, one_in=10) != (split == "validation"):
                 continue
             panorama = read_photo(path)
-            corners = np.loadtxt(source / "label_cor" / f"{path.stem}.txt", encoding="utf-8-sig")
+            corners = read_corners(source, path.stem)
             if len(corners) != 8 or not (box := fit_box((corners + 0.5) / panorama.shape[1::-1])):
                 continue
             turn, distances = box
@@ -47,6 +47,15 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
                 room = _choose_view(distances, rng)
                 image = cut_view(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn))
                 yield Example.of_room(f"{path.stem}_{index}", image, room.facing_front())
+
+
+def find_panoramas(source: Path) -> list[Path]:
+    return sorted((source / "img").glob("[!.]*.jpg"))
+
+
+def read_corners(source: Path, name: str) -> Float[np.ndarray, "points 2"]:
+    """In pixels, each ceiling point before its floor point."""
+    return np.loadtxt(source / "label_cor" / f"{name}.txt", encoding="utf-8-sig")
 
 
 def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]] | None:

@@ -87,7 +87,7 @@ class Result:
     def of(cls, found: Findings, known: Known | None = None) -> "Result":
         known, layout, is_room = known or Known(), found.layout, found.doubt not in NO_ROOM
         warnings = ((found.doubt,) if found.doubt else ()) + (world.lacking(layout, known) if is_room else ())
-        placed = world.place(found.room, known, found.fov_source, is_room) if found.room else world.World()
+        placed = world.place(found.room, layout, known, found.fov_source, is_room) if found.room else world.World()
         surfaces = {surface.name.lower(): polygon for surface, polygon in layout.surfaces.items()}
         image, reasons = ImageInfo(found.path, *layout.size), tuple(REASONS[code] for code in warnings)
         return cls(image, layout.type, layout.keypoints, surfaces, *placed, found.confidence, warnings, reasons, found)

@@ -68,8 +68,9 @@ def lacking(layout: Layout, known: Known) -> tuple[str, ...]:
     return tuple(code for code, applies in faults.items() if applies)
 
 
-def place(room: Room, known: Known, fov_source: str, is_room: bool) -> World:
-    layout, faces, view = room.layout(), room.faces(), room.camera
+def place(room: Room, layout: Layout, known: Known, fov_source: str, is_room: bool) -> World:
+    """`layout` is the room's own."""
+    faces, view = room.faces(), room.camera
     distances, faults, (scale, metres), wall = np.array(room.distances), lacking(layout, known), known.length, None
     if not is_room or ("no_wall" in faults if scale == "wall_distance" else faults):
         scale, metres, length = UNKNOWN, 1, distances.min()

@@ -30,9 +30,9 @@ def clip(polygon: Points, line: Float[np.ndarray, "3"]) -> Points:
     return np.reshape(kept, (-1, 2))
 
 
-def shared_corners(polygon: Points, other: Points) -> Points:
-    """The corners that two polygons have in common: two for neighbours."""
-    return polygon[np.abs(polygon[:, None] - other).max(-1).min(-1) < 1e-6]
+def is_shared(polygon: Points, other: Points) -> Bool[np.ndarray, " points"]:
+    """Which of a polygon's corners the other has too: two for neighbours."""
+    return np.abs(polygon[:, None] - other).max(-1).min(-1) < 1e-6
 
 
 def exit_point(start: Point, through: Point, width: int, height: int) -> Point:

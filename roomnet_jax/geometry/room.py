@@ -120,7 +120,7 @@ def _shared_sides(surfaces: dict[Surface, Points]) -> dict[tuple[Surface, Surfac
     """The ends of each side that two polygons share, keyed by the surfaces on its right and on its left."""
     shared = {}
     for (right, polygon), (left, other) in itertools.permutations(surfaces.items(), 2):
-        common = np.abs(polygon[:, None] - other).max(-1).min(-1) < _EPSILON
+        common = polygons.is_shared(polygon, other)
         for start in np.flatnonzero(common & np.roll(common, -1)):
             side = polygon[[start, (start + 1) % len(polygon)]]
             if np.abs(side[0] - side[1]).max() > _EPSILON:

@@ -37,9 +37,9 @@ def find_places(room: Room, count: int) -> Places | None:
     """None for a room that shows no edge."""
     planes, seen = room.inverse_depths(), room.face_polygons()
     edges = [
-        (pair, ends)
-        for pair in itertools.combinations(seen, 2)
-        if len(ends := polygons.shared_corners(seen[pair[0]], seen[pair[1]])) == 2
+        ((first, second), ends)
+        for first, second in itertools.combinations(seen, 2)
+        if len(ends := seen[first][polygons.is_shared(seen[first], seen[second])]) == 2
     ]
     if not edges:
         return None

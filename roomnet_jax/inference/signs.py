@@ -22,14 +22,15 @@ def signs(estimate: Estimate, fit: Fit) -> dict[str, float]:
     box = room_maps(soft_surfaces(ids, grid), room.surface_normals())
     bare, on_edge = 1 - estimate.furniture, box.edges.sum(-1)
     off_box = np.linalg.norm(estimate.normals - box.normals, axis=-1)
+    room_off_box = np.linalg.norm(said.normals - box.normals, axis=-1)
     near_edge = cv2.dilate(box.edges.astype(np.float32), np.ones((5, 5)))
     support = (box.edges * said.edges).sum((0, 1)) + 2
     support /= np.square(box.edges).sum((0, 1)) + 2
     small = {
         "classes differ": np.abs(said.classes - box.classes).mean(),
         "classes unsure": 1 - said.classes.max(-1).mean(),
-        "normals differ": np.linalg.norm(said.normals - box.normals, axis=-1).mean(),
-        "walls differ": np.mean(np.linalg.norm(said.normals - box.normals, axis=-1) > 0.5),
+        "normals differ": room_off_box.mean(),
+        "walls differ": np.mean(room_off_box > 0.5),
         "bare surfaces differ": np.mean(bare**2 * (off_box > 0.6)),
         "bare walls differ": np.mean(bare**2 * (off_box > 0.6) * (box.classes[..., 1] > 0.99)),
         "stray wall edges": np.mean(said.edges[..., 1] * (near_edge[..., 1] < 0.3)),

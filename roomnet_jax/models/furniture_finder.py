@@ -6,7 +6,7 @@ RoomNet's own furniture map serves the fit. It also learns from Hedau's masks, w
 import flax.linen as nn
 from jaxtyping import Array, Float
 
-from roomnet_jax.models.layers import Maps
+from roomnet_jax.models.layers import Maps, unfold
 
 ENLARGED = 4
 """Output cells to a patch, along each side."""
@@ -23,6 +23,4 @@ class FurnitureFinder(nn.Module):
         x = nn.Dense(self.width)(x)
         for _ in range(2):
             x += nn.Dense(self.width)(nn.gelu(nn.Conv(self.width, (3, 3))(nn.LayerNorm()(x))))
-        batch, rows, columns, _ = x.shape
-        x = nn.Dense(ENLARGED**2)(nn.LayerNorm()(x)).reshape(batch, rows, columns, ENLARGED, ENLARGED)
-        return x.swapaxes(2, 3).reshape(batch, ENLARGED * rows, ENLARGED * columns)
+        return unfold(nn.Dense(ENLARGED**2)(nn.LayerNorm()(x)), ENLARGED)[..., 0]

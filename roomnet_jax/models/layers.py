@@ -64,3 +64,10 @@ class ConvBlock(nn.Module):
             x = nn.relu(StepBatchNorm(self.steps, self.train, name=f"norm{layer}")(x, valid, step))
             outputs.append(x)
         return outputs
+
+
+def unfold(x: Maps, factor: int) -> Maps:
+    """Spreads each cell's channels over a square of finer cells."""
+    batch, rows, columns, _ = x.shape
+    x = x.reshape(batch, rows, columns, factor, factor, -1)
+    return x.swapaxes(2, 3).reshape(batch, rows * factor, columns * factor, -1)

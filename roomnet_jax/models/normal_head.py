@@ -11,7 +11,7 @@ from jaxtyping import Array
 
 from roomnet_jax.geometry.directions import unit
 from roomnet_jax.models.dinov2 import Block
-from roomnet_jax.models.layers import HE, Maps
+from roomnet_jax.models.layers import HE, Maps, unfold
 
 _PULL = 20.0  # How sharply a normal picks its nearest Manhattan direction.
 
@@ -98,10 +98,10 @@ class NormalHead(nn.Module):
             wide += nn.Dense(wide_width)(convolve(nn.Dense(wide_width // 2)(nn.LayerNorm()(wide)), wide_width // 2))
             wide = Block(heads=2, expansion=2)(jax.lax.collapse(wide, 1, 3)).reshape(wide.shape)
         wide = nn.LayerNorm()(wide)
-        x = convolve(x + _unfold(nn.Dense(4 * width)(wide), 2), width)
-        fine = convolve(fine + _unfold(nn.Dense(4 * fine_width)(x), 2), fine_width)
+        x = convolve(x + unfold(nn.Dense(4 * width)(wide), 2), width)
+        fine = convolve(fine + unfold(nn.Dense(4 * fine_width)(x), 2), fine_width)
 
-        last = _unfold(nn.Dense(4 * 14, kernel_init=nn.initializers.normal(0.01))(fine), 2)
+        last = unfold(nn.Dense(4 * 14, kernel_init=nn.initializers.normal(0.01))(fine), 2)
         weights, correction, on_axis, on_layout = jnp.split(last, (9, 12, 13), axis=-1)
         return Choice(_enlarge(coarse, weights) + 0.5 * correction, on_axis, on_layout)
 
@@ -114,7 +114,7 @@ def _enlarge(coarse: Maps, logits: Maps) -> Array:
     nearness = -2 * np.square((np.arange(4)[:, None] - 1.5) / 4 - np.arange(-1, 2))
     prior = (nearness[:, None, :, None] + nearness[None, :, None, :]).reshape(16, 9)
     weights = nn.softmax(2 * _fold(logits, 4).reshape(batch, rows, columns, 16, 9) + prior)
-    return _unfold((weights @ near).reshape(batch, rows, columns, -1), 4)
+    return unfold((weights @ near).reshape(batch, rows, columns, -1), 4)
 
 
 def _fold(x: Maps, factor: int) -> Maps:
@@ -122,9 +122,3 @@ def _fold(x: Maps, factor: int) -> Maps:
     batch, rows, columns, _ = x.shape
     x = x.reshape(batch, rows // factor, factor, columns // factor, factor, -1)
     return x.swapaxes(2, 3).reshape(batch, rows // factor, columns // factor, -1)
-
-
-def _unfold(x: Maps, factor: int) -> Maps:
-    batch, rows, columns, _ = x.shape
-    x = x.reshape(batch, rows, columns, factor, factor, -1)
-    return x.swapaxes(2, 3).reshape(batch, rows * factor, columns * factor, -1)

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from roomnet_jax.models.dinov2 import Block
-from roomnet_jax.models.layers import ConvBlock, Maps, Valid
+from roomnet_jax.models.layers import ConvBlock, Maps, Valid, unfold
 from roomnet_jax.models.pooling import max_pool
 
 
@@ -45,7 +45,7 @@ class FeatureStem(nn.Module):
         for number in range(self.depth):
             x = Block(heads=2, expansion=3, name=f"block{number}")(x)
         x = nn.Dense(4 * self.output_width, name="upsample")(nn.LayerNorm(name="norm")(x))
-        return x.reshape(batch, rows, columns, 2, 2, -1).swapaxes(2, 3).reshape(batch, 2 * rows, 2 * columns, -1)
+        return unfold(x.reshape(batch, rows, columns, -1), 2)
 
 
 def _places(size: int, aspect: Float[Array, " batch"]) -> Maps:

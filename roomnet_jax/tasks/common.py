@@ -12,7 +12,7 @@ import tqdm
 from flax import traverse_util
 from ml_collections import ConfigDict
 
-from roomnet_jax.datasets import catalogue
+from roomnet_jax.datasets import catalogue, samples
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.features import FeatureCache
 from roomnet_jax.errors import RoomNetError
@@ -54,6 +54,13 @@ def layout_predictor(name: str, machine: ConfigDict) -> Predictor:
 def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:
     reader = items.to_iter_dataset(grain.ReadOptions(num_threads=3, prefetch_buffer_size=16))
     return list(tqdm.tqdm(reader, description, len(items)))
+
+
+def training_views(config: ConfigDict) -> tuple[grain.MapDataset[Example], int]:
+    """Every view of the training sets, and the number of photos that they come from."""
+    sets = [(catalogue.load(name, "train", config.machine.data_dir), views) for name, views in config.data.train]
+    views = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets])
+    return views, sum(len(examples) for examples, _ in sets)
 
 
 def validation_sets(config: ConfigDict, label: str) -> dict[str, list[Example]]:

@@ -10,7 +10,6 @@ import optax
 from jaxtyping import Array
 from ml_collections import ConfigDict
 
-from roomnet_jax.datasets import catalogue, samples
 from roomnet_jax.datasets.example import FURNITURE, Example
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats import photos
@@ -37,9 +36,7 @@ class FurnitureTask:
             raise RoomNetError("The furniture finder needs a frozen encoder.")
         self._cache, self._encoder, self._side = cache, spec.encoder, spec.input_size
         self._model = FurnitureFinder(config.width, train=True)
-        sets = [(catalogue.load(name, "train", config.machine.data_dir), views) for name, views in config.data.train]
-        self.epoch_size = sum(len(examples) for examples, _ in sets)
-        views = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets])
+        views, self.epoch_size = common.training_views(config)
         self.samples = grain.MapDataset.source(common.in_memory(views.map(self._sample), "Preparing views")).map(
             self._read
         )

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array
 from ml_collections import ConfigDict
 
-from roomnet_jax.datasets import catalogue, samples
+from roomnet_jax.datasets import samples
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.evaluation import scores
 from roomnet_jax.evaluation.heatmaps import draw_heatmaps
@@ -39,13 +39,11 @@ class LayoutTask:
         self._model = RoomNet(spec.architecture, train=True, dtype=common.compute_type(machine), remat=machine.remat)
         self._start = saved_model.load(common.model_location(config.start_from))[1] if config.start_from else None
 
-        sets = [(catalogue.load(name, "train", machine.data_dir), views) for name, views in config.data.train]
-        self.epoch_size = sum(len(examples) for examples, _ in sets)
+        views, self.epoch_size = common.training_views(config)
         self._validation = common.validation_sets(config, "layout")
         self._cache = common.feature_cache(spec, machine)
 
-        views = [samples.all_views(*each) for each in sets]
-        self.samples = grain.MapDataset.concatenate(views).map(self._sample)
+        self.samples = views.map(self._sample)
         if self._cache or config.data.in_memory:
             self.samples = grain.MapDataset.source(common.in_memory(self.samples, "Preparing views"))
         if cache := self._cache:

@@ -12,7 +12,6 @@ import optax
 from jaxtyping import Array
 from ml_collections import ConfigDict
 
-from roomnet_jax.datasets import catalogue, samples
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry import directions
@@ -50,11 +49,9 @@ class HeadTask:
         if config.start_from:
             self._start = HeadNormals.load(common.model_location(config.start_from, head_normals.SHIPPED)).variables
 
-        sets = [(catalogue.load(name, "train", config.machine.data_dir), views) for name, views in config.data.train]
-        self.epoch_size = sum(len(examples) for examples, _ in sets)
+        views, self.epoch_size = common.training_views(config)
         self._validation = common.validation_sets(config, "normals")
         self._validation_inputs = functools.cache(self._inputs)
-        views = grain.MapDataset.concatenate([samples.all_views(*each) for each in sets])
         self._views = common.in_memory(views.map(self._view), "Fitting rooms")
         self.samples = grain.MapDataset.range(2 * len(views)).map(self._sample)
 
