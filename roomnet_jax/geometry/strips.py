@@ -12,7 +12,7 @@ from roomnet_jax.geometry.camera import rescale
 from roomnet_jax.geometry.room import CEILING, Room
 
 DIAGONAL = 800
-"""Strips are measured in pixels of the photo at this diagonal: 640×480."""
+"""By default, strips are measured in pixels of the photo at this diagonal: 640×480."""
 LENGTH, ROWS = 64, 16
 """A strip's length along its edge, and the rows that it is averaged into."""
 
@@ -26,6 +26,8 @@ class Places(NamedTuple):
     faces: Int[np.ndarray, "places 2"]
     spacing: float
     """In strip lengths."""
+    diagonal: float
+    """The photo's, in columns."""
 
     @property
     def kinds(self) -> Int[np.ndarray, " places"]:
@@ -33,7 +35,7 @@ class Places(NamedTuple):
         return self.faces[:, 0].clip(max=CEILING + 1)
 
 
-def find_places(room: Room, count: int) -> Places | None:
+def find_places(room: Room, count: int, diagonal: float = DIAGONAL) -> Places | None:
     """None for a room that shows no edge."""
     planes, seen = room.inverse_depths(), room.face_polygons()
     edges = [
@@ -48,11 +50,11 @@ def find_places(room: Room, count: int) -> Places | None:
     along = (np.arange(count) + 0.5) / count * lengths.sum()
     edge = np.searchsorted(lengths.cumsum(), along)
     left = ((lengths.cumsum()[edge] - along) / lengths[edge])[:, None]
-    pixel = np.hypot(*room.camera.size) / DIAGONAL
+    pixel = np.hypot(*room.camera.size) / diagonal
     across = (planes[faces[:, 0]] - planes[faces[:, 1]])[:, :2]
     across *= pixel / np.linalg.norm(across, axis=1, keepdims=True)
     middles = left * ends[edge, 0] + (1 - left) * ends[edge, 1]
-    return Places(middles, across[edge], faces[edge], float(lengths.sum() / count / pixel / LENGTH))
+    return Places(middles, across[edge], faces[edge], float(lengths.sum() / count / pixel / LENGTH), diagonal)
 
 
 def cut(
@@ -79,7 +81,7 @@ def cut(
 def cut_photo(
     photo: UInt8[np.ndarray, "height width 3"], size: tuple[int, int], places: Places, columns: int
 ) -> UInt8[np.ndarray, "places 16 columns 3"]:
-    scale = DIAGONAL / np.hypot(*photo.shape[:2])
+    scale = places.diagonal / np.hypot(*photo.shape[:2])
     if scale < 1:
         smaller = [max(1, round(side * scale)) for side in photo.shape[1::-1]]
         photo = cv2.resize(photo, smaller, interpolation=cv2.INTER_AREA)

@@ -34,7 +34,13 @@ class Sharpener:
 
     def __call__(self, fit: Fit, photo: Photo, furniture: Float[np.ndarray, "rows columns"] | None = None) -> Fit:
         """`photo` may be smaller than the one that the fit is for. Edges that lie on `furniture` are not heeded."""
-        places = strips.find_places(soft_room.to_room(fit.parameters, fit.size), _PLACES)
+        fit = self._settle(fit, photo, furniture, strips.DIAGONAL)
+        # A photo with finer detail gets a second, closer look.
+        diagonal = min(np.hypot(*photo.shape[:2]), 2 * strips.DIAGONAL)
+        return self._settle(fit, photo, furniture, diagonal) if diagonal >= 1.5 * strips.DIAGONAL else fit
+
+    def _settle(self, fit: Fit, photo: Photo, furniture: np.ndarray | None, diagonal: float) -> Fit:
+        places = strips.find_places(soft_room.to_room(fit.parameters, fit.size), _PLACES, diagonal)
         if places is None:
             return fit
         cut = strips.cut_photo(photo, fit.size, places, COLUMNS)
