@@ -42,6 +42,9 @@ def paper(option: str = "", **variant: int | bool) -> ConfigDict:
                 "validation": ("lsun",),
                 "validation_limit": 0,  # Photos from each set. 0 is all.
                 "in_memory": False,
+                # For a frozen encoder. 0 is the model's input size, and all of a view's patches.
+                "input_size": 0,
+                "kept_patches": 0,
             },
             "loss": {
                 "sigma": 5.0,  # In heatmap cells.

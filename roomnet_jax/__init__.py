@@ -31,13 +31,14 @@ def predict(
     wall_distance: float | None = None,
     fov: float | None = None,
     decoder: str | None = None,
+    mirror: bool = False,
     encoder: "PathLike | None" = None,
 ) -> "Result":
     """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call.
 
     One of the three lengths, in metres, may set the scale. `fov` is the field of view across the photo, in degrees.
+    With `mirror`, the box is fitted to the mirror image too, which takes twice the time and is a little truer.
     """
     predictor = _load_once(encoder=os.fspath(encoder) if encoder else None)
-    return predictor(
-        photo, decoder, camera_height=camera_height, room_height=room_height, wall_distance=wall_distance, fov=fov
-    )
+    lengths = {"camera_height": camera_height, "room_height": room_height, "wall_distance": wall_distance}
+    return predictor(photo, decoder, fov=fov, mirror=mirror, **lengths)

@@ -21,11 +21,8 @@ from roomnet_jax.evaluation import judging
 from roomnet_jax.evaluation.judging import Case
 from roomnet_jax.formats import weights
 from roomnet_jax.formats.photos import Photo
-from roomnet_jax.geometry.lines import find_segments
 from roomnet_jax.geometry.metrics import Ids, pixel_errors
-from roomnet_jax.inference import decoders
 from roomnet_jax.inference.confidence import Clues
-from roomnet_jax.inference.edge_finding import Sharpener
 from roomnet_jax.inference.predictor import averaged
 from roomnet_jax.tasks import common
 
@@ -64,12 +61,12 @@ def _pictures(panoramas: Path, not_rooms: Path, data_dir: Path | None) -> Iterat
 def cases(args: argparse.Namespace) -> tuple[list[Case], str]:
     """A case for each picture, and the digest of the model."""
     machine = ConfigDict({"data_dir": str(args.data_dir or ""), "encoder_dir": ""})
-    predictor, sharpener, found = common.layout_predictor(args.model, machine), Sharpener.load(), []
+    predictor, found = common.layout_predictor(args.model, machine), []
     if not predictor.encode or not predictor.spec.architecture.dense_head:
         raise RoomNetError(f"The confidence needs a frozen encoder and dense outputs, and {args.model} lacks one.")
     for kind, source, photo, truth in tqdm.tqdm(_pictures(args.panoramas, args.not_rooms, args.data_dir)):
         estimate = averaged([predictor.look(photo)])
-        fit = sharpener(decoders.fit_box(estimate, find_segments(photo), photo.shape[1::-1]), photo, estimate.furniture)
+        fit = predictor.fit(photo, estimate)
         error = np.nan if truth is None else pixel_errors(truth, fit.room.layout().draw(truth.shape[::-1]))[0]
         found.append(Case(kind, source, Clues.of(estimate, fit), error))
     return found, weights.digest(predictor.variables)

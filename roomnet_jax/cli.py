@@ -23,7 +23,8 @@ def _predict(args: argparse.Namespace) -> int:
     if not photos:
         raise RoomNetError("Name a photo or a folder, or try --example.")
     cache_on_disk()
-    return int(predict_all(photos, args.out, Options(args.model, args.encoder, args.decoder, args.maps, known)) > 0)
+    options = Options(args.model, args.encoder, args.decoder, args.maps, known, args.mirror)
+    return int(predict_all(photos, args.out, options) > 0)
 
 
 def _serve(args: argparse.Namespace) -> int:
@@ -110,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--out", type=_path, default=Path("results"), metavar="DIR", help="default: results")
     predict.add_argument("--example", action="store_true", help="predict the bundled picture of a rendered room")
     predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are fused from")
+    predict.add_argument("--mirror", action="store_true", help="fit the box to the mirror image too, for fewer errors")
     lengths = predict.add_argument_group("one length sets the scale").add_mutually_exclusive_group()
     for name, meaning in (
         ("--camera-height", "above the floor (default: 1.5)"),

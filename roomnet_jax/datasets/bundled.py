@@ -19,10 +19,10 @@ from roomnet_jax.inference.predictor import Predictor
 _SEED = 8
 
 
-def bundled_example() -> Example:
-    """It is in no split of the rendered set. It is traced at twice its size, to smooth its edges."""
+def bundled_example(width: int = 640) -> Example:
+    """It is in no split of the rendered set. It is traced at 1280×960, which smooths its edges at 640."""
     angles = np.radians([82, -9, -7, 0.5])
-    room = Room(Camera.centred(640, 480, *angles), (1.5, 1.15, 1.7, 4.4, 2.3, 0.8))
+    room = Room(Camera.centred(width, width * 3 // 4, *angles), (1.5, 1.15, 1.7, 4.4, 2.3, 0.8))
     rng = np.random.default_rng(_SEED)
     picture = render(furnish(dataclasses.replace(room, camera=Camera.centred(1280, 960, *angles)), rng), rng)
     furniture = np.where(picture.is_furniture, FURNITURE, ROOM).astype(np.uint8)

@@ -36,6 +36,7 @@ class Options:
     decoder: str | None = None
     all_maps: bool = False
     known: Known = Known()  # noqa: RUF009
+    mirror: bool = False
 
     def digest(self) -> str:
         """Of all but the photo that decides a result."""
@@ -43,7 +44,8 @@ class Options:
         if self.model:
             models += [own := weights.file_of(self.model), own.with_name(JUDGE_FILE)]
         models += sorted(self.encoder.glob("*.safetensors")) if self.encoder else []
-        parts = metadata.version("roomnet-jax"), *map(files.digest, models), self.decoder, self.all_maps, self.known
+        choices = self.decoder, self.all_maps, self.known, self.mirror
+        parts = metadata.version("roomnet-jax"), *map(files.digest, models), *choices
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -75,7 +77,7 @@ def predict_all(inputs: Sequence[Path], out: Path, options: Options) -> int:
                 is_large = image.width * image.height > _LARGE
             with one_large if is_large else contextlib.nullcontext():
                 content = files.digest(photo)  # Before it is read, in case it changes meanwhile.
-                result = load()(photo, options.decoder, **vars(options.known))
+                result = load()(photo, options.decoder, mirror=options.mirror, **vars(options.known))
                 result_folders.write(result, photo, content, folder, settings, options.all_maps)
             return summary.row_of(result)
         except (RoomNetError, OSError, MemoryError) as error:

@@ -39,22 +39,20 @@ def gather(photo: Photo, estimate: Estimate, room: Room) -> Evidence:
 class HeadNormals:
     widths: tuple[int, ...]
     encoder: EncoderSpec
-    input_size: int
     variables: dict[str, Any]
 
     @classmethod
     def load(cls, location: Path = SHIPPED) -> "HeadNormals":
         with weights.loading(location, weights.HEAD) as (description, variables):
             encoder = EncoderSpec(**description["encoder"])
-            return cls(description[weights.HEAD], encoder, description["input_size"], jax.device_put(variables))
+            return cls(description[weights.HEAD], encoder, jax.device_put(variables))
 
     def save(self, folder: Path) -> None:
-        encoder = {"encoder": dataclasses.asdict(self.encoder), "input_size": self.input_size}
-        weights.save(folder, {weights.HEAD: self.widths, **encoder}, self.variables)
+        weights.save(folder, {weights.HEAD: self.widths, "encoder": dataclasses.asdict(self.encoder)}, self.variables)
 
     def fits(self, spec: ModelSpec) -> bool:
-        """Whether a layout model gives all that this head reads."""
-        return spec.architecture.dense_head > 0 and (spec.encoder, spec.input_size) == (self.encoder, self.input_size)
+        """Whether a layout model gives all that this head reads. Its input size does not matter."""
+        return spec.architecture.dense_head > 0 and spec.encoder == self.encoder
 
     def __call__(self, photo: Photo, estimate: Estimate, room: Room) -> dict[str, Normals]:
         """The `normals` at the photo's size, and the maps that they were fused from."""

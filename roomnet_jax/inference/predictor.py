@@ -94,10 +94,12 @@ class Predictor:
         room_height: float | None = None,
         wall_distance: float | None = None,
         fov: float | None = None,
+        mirror: bool = False,
     ) -> Result:
         """`photo` is a path, a Pillow image, or an RGB array. `decoder` is "box", "refined" or "argmax".
 
         One of the three lengths, in metres, may set the scale. `fov` is the field of view across the photo, in degrees.
+        With `mirror`, the box is fitted to the mirror image too, which takes twice the time and is a little truer.
         """
         known = Known(camera_height, room_height, wall_distance, fov)
         decoder = self.choose_decoder(decoder, known)
@@ -107,14 +109,13 @@ class Predictor:
         small = photos.shrink(pixels, _WORKING_SIZE)
         plain = self.look(small)
         both = functools.cache(lambda: averaged([plain, self.look(small, mirrored=True)]))
-        # On a frozen encoder the mirror image doubles the time, and hardly improves the box.
-        estimate = functools.cache(lambda: averaged([plain])) if self.encode else both
+        estimate = functools.cache(lambda: averaged([plain])) if self.encode and not mirror else both
 
         @functools.cache
         def fitted() -> tuple[Fit, str]:
             segments = find_segments(small, size)  # The network is still running.
             fit, source = decoders.fit_lens(estimate(), segments, size, known.focal(size[0]), exif_focal)
-            return self.sharpener(fit, small, estimate().furniture) if self.sharpener else fit, source
+            return self._sharpened(fit, small, estimate()), source
 
         def make_maps() -> dict[str, Normals]:
             if isinstance(self.normals, HeadNormals):
@@ -145,6 +146,13 @@ class Predictor:
     def estimate(self, photo: Photo) -> Estimate:
         """From both passes."""
         return averaged([self.look(photo), self.look(photo, mirrored=True)])
+
+    def fit(self, photo: Photo, estimate: Estimate) -> Fit:
+        """The `box` decoder's, when nothing is known of the lens."""
+        return self._sharpened(decoders.fit_box(estimate, find_segments(photo), photo.shape[1::-1]), photo, estimate)
+
+    def _sharpened(self, fit: Fit, photo: Photo, estimate: Estimate) -> Fit:
+        return self.sharpener(fit, photo, estimate.furniture) if self.sharpener else fit
 
     def room(self, photo: Photo, estimate: Estimate | None = None) -> Room:
         """The box alone, not sharpened."""

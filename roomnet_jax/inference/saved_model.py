@@ -26,15 +26,18 @@ class ModelSpec:
         """The side of the output maps, in cells."""
         return 2 * self.input_size // PATCH if self.encoder else self.input_size // 2 ** len(self.architecture.stem)
 
-    def check(self) -> None:
+    def check(self, section: str = "model") -> None:
+        """`section` is the part of the config that the input size came from."""
         multiple = 2 * PATCH if self.encoder else 4 * 2 ** len(self.architecture.stem)
         if self.input_size <= 0 or self.input_size % multiple:
-            raise RoomNetError(f"model.input_size must be a multiple of {multiple}, not {self.input_size}.")
+            raise RoomNetError(f"{section}.input_size must be a multiple of {multiple}, not {self.input_size}.")
         shape = self.architecture
         if not all((shape.enc4, shape.enc5, shape.dec5, shape.dec4)) or shape.dec5[-1] != shape.enc4[-1]:
             raise RoomNetError(
                 "Each block needs a layer, and dec5 must end as wide as enc4 to use its pooling indices."
             )
+        if shape.residual and not shape.attention_width and shape.stem[-1][-1] != shape.dec4[-1]:
+            raise RoomNetError("With `residual`, dec4 must end as wide as the stem.")
         if self.decoder not in DECODERS:
             raise RoomNetError(f"model.decoder must be one of {', '.join(DECODERS)}, not {self.decoder}.")
 

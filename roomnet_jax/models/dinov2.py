@@ -4,24 +4,36 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt8
 
+Tokens = Float[Array, "batch tokens width"]
+Angles = Float[Array, "batch tokens pairs"]
+
 PATCH = 14
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Attention(nn.Module):
-    """Multi-head self-attention."""
+    """Multi-head self-attention. With `angles` it is rotary (Su et al. 2021): it knows how two tokens lie."""
 
     heads: int
 
     @nn.compact
-    def __call__(self, x: Float[Array, "batch tokens width"]) -> Float[Array, "batch tokens width"]:
+    def __call__(self, x: Tokens, angles: Angles | None = None) -> Tokens:
         batch, tokens, width = x.shape
         query, key, value = (
             nn.Dense(width, name=name)(x).reshape(batch, tokens, self.heads, -1).swapaxes(1, 2)
             for name in ("query", "key", "value")
         )
+        if angles is not None:
+            query, key = _turn(query, angles), _turn(key, angles)
         weights = nn.softmax((query * query.shape[-1] ** -0.5) @ key.swapaxes(2, 3))
         return nn.Dense(width, name="out")((weights @ value).swapaxes(1, 2).reshape(x.shape))
+
+
+def _turn(x: Float[Array, "batch heads tokens channels"], angles: Angles) -> Array:
+    """Turns one pair of channels by each angle, and leaves the others."""
+    first, second, others = jnp.split(x, (angles.shape[-1], 2 * angles.shape[-1]), axis=-1)
+    cos, sin = jnp.cos(angles)[:, None], jnp.sin(angles)[:, None]
+    return jnp.concatenate([first * cos - second * sin, first * sin + second * cos, others], axis=-1)
 
 
 class Block(nn.Module):
@@ -31,9 +43,9 @@ class Block(nn.Module):
     expansion: int = 4
 
     @nn.compact
-    def __call__(self, x: Float[Array, "batch tokens width"]) -> Float[Array, "batch tokens width"]:
+    def __call__(self, x: Tokens, angles: Angles | None = None) -> Tokens:
         width = x.shape[-1]
-        y = Attention(self.heads, name="attention")(nn.LayerNorm(name="norm1")(x))
+        y = Attention(self.heads, name="attention")(nn.LayerNorm(name="norm1")(x), angles)
         x += y * self.param("scale1", nn.initializers.ones, (width,))
         y = nn.Dense(self.expansion * width, name="fc1")(nn.LayerNorm(name="norm2")(x))
         y = nn.Dense(width, name="fc2")(nn.gelu(y, approximate=False))

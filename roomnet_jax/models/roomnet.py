@@ -12,7 +12,7 @@ from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.geometry.room_types import NUM_CHANNELS, ROOM_TYPES
 from roomnet_jax.models.layers import HE, ConvBlock, Maps, Step, Valid
 from roomnet_jax.models.pooling import max_pool, unpool
-from roomnet_jax.models.stems import FeatureStem, SegNetStem
+from roomnet_jax.models.stems import FeatureStem, Kept, SegNetStem
 
 Memory = dict[str, list[Maps]]
 
@@ -32,6 +32,7 @@ class Architecture:
 
     # The variants of Figure 9.
     steps: int = 3
+    """At 0 there is no encoder-decoder, and the heads read the stem."""
     memory: bool = True
     feedback: bool = False
     stacked: bool = False
@@ -42,6 +43,12 @@ class Architecture:
     attention_width: int = 0
     """Above 0, the input is a frozen encoder's features, and `FeatureStem` takes the place of `stem`."""
     attention_depth: int = 0
+    attention_heads: int = 2
+    rotary: bool = False
+    residual: bool = False
+    """The heads read the sum of the decoder and the stem, so those of a run without steps are a good start."""
+    pooled_type: bool = False
+    """The type head reads the mean of the cells, so the network can run at another size than it was trained at."""
     dense_head: int = 0
     """Above 0, the width of a head that gives `DenseOutputs`."""
 
@@ -91,14 +98,18 @@ class EncoderDecoder(nn.Module):
             [heatmaps] = previous.get("heatmaps", [jnp.zeros((*x.shape[:-1], NUM_CHANNELS))])
             x = jnp.concatenate([x, heatmaps.astype(x.dtype)], axis=-1)
 
-        x, places4 = max_pool(enc4 := block("enc4", x))
-        x, places5 = max_pool(enc5 := block("enc5", dropout(x)))
-        bottleneck = dropout(x)
-        x = unpool(bottleneck, places5)
-        x = unpool(dropout(block("dec5", x + enc5 if shape.skips else x)), places4)
-        x = block("dec4", x + enc4 if shape.skips else x)
+        bottleneck = x
+        if shape.steps:
+            x, places4 = max_pool(enc4 := block("enc4", x))
+            x, places5 = max_pool(enc5 := block("enc5", dropout(x)))
+            bottleneck = dropout(x)
+            x = unpool(bottleneck, places5)
+            x = unpool(dropout(block("dec5", x + enc5 if shape.skips else x)), places4)
+            x = block("dec4", x + enc4 if shape.skips else x)
+            x = x + inputs if shape.residual else x
 
-        type_logits = head("type", bottleneck.reshape(len(x), -1), shape.type_head, len(ROOM_TYPES))
+        summary = bottleneck.mean((1, 2)) if shape.pooled_type else bottleneck.reshape(len(x), -1)
+        type_logits = head("type", summary, shape.type_head, len(ROOM_TYPES))
         now["heatmaps"] = [head("heatmaps", x, (shape.heatmap_head,), NUM_CHANNELS)]
         dense = None
         if shape.dense_head:
@@ -117,13 +128,15 @@ class RoomNet(nn.Module):
     remat: bool = False
 
     @nn.compact
-    def __call__(self, inputs: Maps, aspect: Float[Array, " batch"], valid: Valid | None = None) -> Outputs:
+    def __call__(
+        self, inputs: Maps, aspect: Float[Array, " batch"], valid: Valid | None = None, kept: Kept | None = None
+    ) -> Outputs:
         shape = self.shape
         valid = jnp.ones(len(inputs), bool) if valid is None else valid
         x = inputs.astype(self.dtype)
         if shape.attention_width:
-            sizes = shape.attention_width, shape.attention_depth, shape.dec4[-1]
-            x = FeatureStem(*sizes, shape.dropout, self.train, name="stem")(x, aspect).astype(self.dtype)
+            sizes = shape.attention_width, shape.attention_depth, shape.attention_heads, shape.rotary, shape.dec4[-1]
+            x = FeatureStem(*sizes, shape.dropout, self.train, name="stem")(x, aspect, kept).astype(self.dtype)
         else:
             x = SegNetStem(shape.stem, shape.dropout, self.train, self.remat, name="stem")(x, valid)
         encoder_decoder = nn.remat(EncoderDecoder) if self.remat else EncoderDecoder

@@ -1,5 +1,6 @@
 """What the tasks share."""
 
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.windows import FRAME
 from roomnet_jax.inference import saved_model
+from roomnet_jax.inference.edge_finding import Sharpener
 from roomnet_jax.inference.predictor import Predictor
 from roomnet_jax.training.task import Validation, Variables
 
@@ -45,10 +47,19 @@ def feature_cache(spec: saved_model.ModelSpec, machine: ConfigDict) -> FeatureCa
     return FeatureCache(folder, spec.encoder, spec.input_size, encoder_folder) if spec.encoder else None
 
 
+def at_training_size(spec: saved_model.ModelSpec, data: ConfigDict) -> saved_model.ModelSpec:
+    spec.check()
+    trained = dataclasses.replace(spec, input_size=data.input_size or spec.input_size)
+    if trained != spec and not spec.architecture.pooled_type:
+        raise RoomNetError("data.input_size can differ from the model's only with model.architecture.pooled_type.")
+    trained.check("data")
+    return trained
+
+
 def layout_predictor(name: str, machine: ConfigDict) -> Predictor:
     """A trained layout model that keeps its encoder's features for the next run."""
     spec, variables = saved_model.load(model_location(name))
-    return Predictor(spec, jax.device_put(variables), feature_cache(spec, machine))
+    return Predictor(spec, jax.device_put(variables), feature_cache(spec, machine), sharpener=Sharpener.load())
 
 
 def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:

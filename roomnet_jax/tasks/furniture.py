@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 class FurnitureTask:
     def __init__(self, config: ConfigDict) -> None:
-        spec = ModelSpec.from_dict(config.model.to_dict())
+        spec = common.at_training_size(ModelSpec.from_dict(config.model.to_dict()), config.data)
         cache = common.feature_cache(spec, config.machine)
         if not cache or not spec.encoder:
             raise RoomNetError("The furniture finder needs a frozen encoder.")

@@ -22,13 +22,11 @@ def gaussians(keypoints: Float[Array, "batch 8 2"], grid: int, sigma: float) -> 
 
 def keypoint_loss(
     heatmaps: Float[Array, "batch grid grid 48"],
-    keypoints: Float[Array, "batch 8 2"],
+    target: Float[Array, "batch grid grid 48"],
     room_type: Int[Array, " batch"],
-    sigma: float,
     background_weight: float,
 ) -> PerPhoto:
     """Equation 1's first term as Caffe computes it: half the sum of squares, over the true type's channels alone."""
-    target = gaussians(keypoints, heatmaps.shape[1], sigma)
     weight = jnp.where(target < _BACKGROUND, background_weight, 1)
     own_channels = room_type[:, None] == CHANNEL_TYPE
     return jnp.sum(jnp.sum(weight * jnp.square(heatmaps - target), (1, 2)) * own_channels, 1) / 2

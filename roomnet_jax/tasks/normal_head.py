@@ -97,7 +97,7 @@ class HeadTask:
     def _head(self, variables: Variables) -> HeadNormals:
         spec = self._layout.spec
         assert spec.encoder is not None
-        return HeadNormals(self._model.widths, spec.encoder, spec.input_size, variables)
+        return HeadNormals(self._model.widths, spec.encoder, variables)
 
     def validate(self, variables: Variables) -> Validation:
         head = self._head(variables)

@@ -14,7 +14,7 @@ from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
 
-_AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "model.architecture.steps", "data.patches")
+_AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "data.patches")
 
 
 def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:

@@ -75,6 +75,17 @@ def test_the_same_photo_in_another_form_gives_the_same_layout(change, clean):
     assert np.mean(result.layout.draw(clean.layout.size) != clean.surface_ids()) < 0.02
 
 
+def test_a_large_photos_edges_are_found_to_within_its_own_pixels():
+    truth = bundled_example(1280)
+    visible = cv2.resize(truth.furniture, (1280, 960), interpolation=cv2.INTER_NEAREST) == ROOM
+    found, true = (
+        cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+        for ids in (roomnet_jax.predict(truth.image).surface_ids(), truth.surfaces)
+    )
+    distances = cv2.distanceTransform(np.uint8(~found), cv2.DIST_L2, 5)[true & visible]
+    assert np.mean(distances < 1.5) > 0.9
+
+
 @pytest.mark.parametrize("decoder", ["argmax", "refined"])
 def test_keypoint_decoders_give_a_layout_and_no_camera(decoder, clean):
     result = roomnet_jax.predict(clean.photo, decoder=decoder)
@@ -123,6 +134,15 @@ def test_the_normals_are_the_rendered_rooms_and_its_walls_are_flat(clean):
 def test_mirroring_the_photo_negates_x(clean):
     mirrored = roomnet_jax.predict(clean.photo[:, ::-1]).normals[:, ::-1]
     assert np.median(angles(mirrored * (-1, 1, 1), clean.normals)) < 1.5
+
+
+def test_mirror_redoes_a_finished_photo_and_fits_the_box_to_both_passes(clean, tmp_path):
+    for more in ([], ["--mirror"]):
+        assert cli.main(["predict", "--example", "--out", str(tmp_path), *more]) == 0
+    written = json.loads((tmp_path / "example" / "layout.json").read_text())["keypoints"]
+    predictor = roomnet_jax.load()
+    both = predictor.fit(clean.photo, predictor.estimate(clean.photo)).room.layout().keypoints
+    assert np.abs(written - both).max() < 0.02 < np.abs(clean.keypoints - both).max()
 
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "page", "rocket"])

@@ -5,14 +5,14 @@ import pytest
 from roomnet_jax.datasets.samples import dense_targets
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.models.roomnet import DenseOutputs
-from roomnet_jax.tasks.layout_loss import dense_losses, keypoint_loss, type_loss
+from roomnet_jax.tasks.layout_loss import dense_losses, gaussians, keypoint_loss, type_loss
 
 KEYPOINTS = np.zeros((1, 8, 2), np.float32)
 KEYPOINTS[0, :2] = (0, 3), (7, 4.5)
 
 
 def loss(heatmaps, room_type=9):
-    return keypoint_loss(heatmaps, KEYPOINTS, np.array([room_type]), sigma=1.5, background_weight=0.2)[0]
+    return keypoint_loss(heatmaps, gaussians(KEYPOINTS, heatmaps.shape[1], sigma=1.5), np.array([room_type]), 0.2)[0]
 
 
 def test_keypoint_loss_against_a_loop():

@@ -85,6 +85,32 @@ def test_a_mistake_gets_a_plain_message(flag, message, tmp_path):
         main.main(["--config=configs/mred.py", f"--workdir={tmp_path}", flag])
 
 
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (["data.kept_patches=4"], "steps at 0"),
+        (["data.kept_patches=17", "model.architecture.steps=0"], "a view has only 16"),
+        (["data.input_size=100"], "data.input_size must be a multiple of 28"),
+        (["model.architecture.pooled_type=False"], "only with model.architecture.pooled_type"),
+    ],
+)
+def test_a_view_that_the_model_cannot_train_on_gets_a_plain_message(changes, message, tmp_path):
+    with pytest.raises(RoomNetError, match=message):
+        main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *(f"--config.{c}" for c in changes)])
+
+
+def test_a_stem_trains_on_some_patches_predicts_at_a_larger_size_and_starts_the_whole_network(tmp_path, example):
+    changes = "--config.model.architecture.steps=0", "--config.data.kept_patches=5"
+    main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *changes])
+    stem = load(tmp_path)
+    assert stem.estimate(example.image).heatmaps.shape == (12, 12, 48)
+
+    config, _ = flags.parse(["--config=configs/pretrained.py:tiny", f"--config.start_from={tmp_path}"])
+    started = jax.jit(LayoutTask(config).initialise)(jax.random.key(1))["params"]
+    jax.tree.map(np.testing.assert_array_equal, started["stem"], stem.variables["params"]["stem"])
+    assert "enc4" in started["core"] and "enc4" not in stem.variables["params"]["core"]
+
+
 def test_the_edge_finder_trains_and_takes_the_shipped_ones_place(tmp_path):
     main.main(["--config=configs/pretrained_edges.py:tiny", f"--workdir={tmp_path}"])
     assert load(tmp_path).sharpener.width == 4
