@@ -1,4 +1,4 @@
-"""The peak memory of `roomnet predict` on Linux as it works through 1,000 photos: python benchmarks/memory.py"""
+"""The peak memory of `roomnet predict` on Linux as it works through a folder: python benchmarks/memory.py [COUNT]"""
 
 import re
 import subprocess
@@ -29,4 +29,4 @@ def main(count: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))
