@@ -26,7 +26,7 @@ def get_config(option: str = "") -> ConfigDict:
     }
     config.data.train = (("hedau", 12), ("panoramas", 1), ("nyuv2", 3), ("rendered", 1))
     config.data.update(validation=("hedau", "panoramas", "nyuv2"), validation_limit=60)
-    config.data.input_size = 280  # Half the work, and the network does better on a larger picture all the same.
+    config.data.input_size = 280  # Half the work. The same weights run at the larger size.
     config.loss.sigma = 2.5
     config.loss.weights = {
         "keypoints": 0.01,
