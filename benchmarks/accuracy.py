@@ -1,59 +1,55 @@
-"""What each part of the shipped recipe adds, on validation rooms: python benchmarks/accuracy.py [WORKDIR]
+"""What each part of the fit adds, on validation rooms: python benchmarks/accuracy.py PANORAMAS [WORKDIR]
 
-It prints the table in docs/model-card.md. WORKDIR is a layout model of your own.
+It prints pixel errors. PANORAMAS is their source folder, and WORKDIR a scene network of your own.
 """
 
+import collections
 import dataclasses
 import sys
+from pathlib import Path
 
-import jax
 import numpy as np
-from ml_collections import ConfigDict
-from roomnet_jax.configs.base import machine
 
+import roomnet_jax
+from roomnet_jax import photos
 from roomnet_jax.datasets import catalogue
-from roomnet_jax.formats.photos import Photo
-from roomnet_jax.geometry import fitting
-from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.lines import find_segments
+from roomnet_jax.datasets.floor_plans import read_panoramas
+from roomnet_jax.datasets.panorama_views import exact_views
+from roomnet_jax.geometry.fit.box import Weights, fit_box
+from roomnet_jax.geometry.fit.lines import find_segments
+from roomnet_jax.geometry.fit.shells import fit_shell
 from roomnet_jax.geometry.metrics import pixel_errors
-from roomnet_jax.inference import decoders
-from roomnet_jax.inference.predictor import Predictor, averaged
-from roomnet_jax.tasks import common
+from roomnet_jax.geometry.shell import Shell
+from roomnet_jax.predicting.predictor import Predictor
 
 
-def layouts(predictor: Predictor, smaller: Predictor | None, photo: Photo) -> dict[str, Layout]:
-    size, segments, seen = photo.shape[1::-1], find_segments(photo), predictor.look(photo)
-    estimate, both = averaged([seen]), predictor.estimate(photo)
-    first_step = averaged([seen._replace(outputs=jax.tree.map(lambda steps: steps[:1], seen.outputs))])
-
+def shells(predictor: Predictor, photo: photos.Photo) -> dict[str, Shell]:
+    size, segments, evidence = photos.size_of(photo), find_segments(photo), predictor.model(photo)
     fits = {
-        "A box fitted to the maps": fitting.fit_to_maps(estimate.room, size),
-        "and to the photo's lines": fitting.fit_to_maps(estimate.room, size, segments),
-        "trusting hidden cells less": decoders.fit_box(estimate, segments, size),
-        "settled on the photo's edges: `box`": predictor.fit(photo, estimate),
-        "`box` after one recurrent step": predictor.fit(photo, first_step),
-        "`box` with a mirrored pass too": predictor.fit(photo, both),
+        "A box fitted to the maps": fit_box(dataclasses.replace(evidence, camera=None), size, weights=Weights(depth=0)),
+        "and to the network's depth and camera": fit_box(evidence, size),
+        "and to the photo's lines": (fit := fit_box(evidence, size, segments)),
+        "settled by the edge finder": (fit := predictor.edges.settle(fit, photo, evidence.furniture)),
     }
-    if smaller:
-        fits["`box` at 280×280"] = smaller.fit(photo, averaged([smaller.look(photo)]))
-    keypoints = {f"`{name}`": decoders.keypoint_layout(both, size, name == "refined") for name in ("argmax", "refined")}
-    return keypoints | {name: each.room.layout() for name, each in fits.items()}
+    boxes = {name: Shell.of_box(each.room) for name, each in fits.items()}
+    return boxes | {"with any number of walls": fit_shell(evidence, fit) or Shell.of_box(fit.room)}
 
 
-def main(model: str = "shipped") -> None:
-    predictor, smaller, table = common.layout_predictor(model, ConfigDict(machine())), None, {}
-    if predictor.spec.architecture.pooled_type and predictor.encode:
-        spec = dataclasses.replace(predictor.spec, input_size=280)
-        smaller = dataclasses.replace(predictor, spec=spec, encode=common.feature_cache(spec, ConfigDict(machine())))
-    for name in (names := ("hedau", "panoramas", "nyuv2")):
+def main(panoramas: str, model: str | None = None) -> None:
+    predictor, table = roomnet_jax.load(model), collections.defaultdict(lambda: collections.defaultdict(list))
+    for name in ("hedau", "nyuv2"):
         for example in (each for each in catalogue.load(name, "validation") if each.room):
-            for recipe, layout in layouts(predictor, smaller, example.image).items():
-                error = pixel_errors(example.surfaces, layout.draw(example.surfaces.shape[::-1]))[0]
-                table.setdefault(recipe, {}).setdefault(name, []).append(100 * error)
-    print(f"| Recipe | {' | '.join(names)} |")
+            for recipe, shell in shells(predictor, example.image).items():
+                ids = shell.surface_ids(photos.size_of(example.surfaces))
+                table[recipe][name].append(pixel_errors(example.surfaces, ids)[0])
+    for view in exact_views(read_panoramas(Path(panoramas), "validation"), 10):
+        name = "panorama views of a box" if view.truth.is_box else "of no box"
+        for recipe, shell in shells(predictor, view.image).items():
+            table[recipe][name].append(pixel_errors(view.truth.wall_ids(), shell.wall_ids())[0])
+
+    print("| Recipe |", *(f"{name}, {len(errors)} |" for name, errors in next(iter(table.values())).items()))
     for recipe, errors in table.items():
-        print(f"| {recipe} | {' | '.join(f'{np.mean(each):.2f}' for each in errors.values())} |")
+        print(f"| {recipe} |", *(f"{100 * np.mean(each):.2f} |" for each in errors.values()))
 
 
 if __name__ == "__main__":

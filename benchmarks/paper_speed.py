@@ -14,8 +14,8 @@ import torch
 from peer import Peer
 from timing import interleaved, row
 
-from roomnet_jax.models.roomnet import Architecture, RoomNet
-from roomnet_jax.tasks.layout import LayoutTask
+from roomnet_jax.roomnet.network import Architecture, RoomNet
+from roomnet_jax.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
@@ -36,12 +36,12 @@ def _pictures(count: int, side: int = 320) -> np.ndarray:
 
 
 def _variables(shape: Architecture, side: int = 320) -> dict[str, Any]:
-    return jax.jit(RoomNet(shape).init)(jax.random.key(0, impl="rbg"), _pictures(1, side), jnp.ones(1))
+    return jax.jit(RoomNet(shape).init)(jax.random.key(0, impl="rbg"), _pictures(1, side))
 
 
 def _forward(shape: Architecture, variables: Any, pixels: np.ndarray, dtype: str = "float32") -> Callable[[], Any]:
     apply = jax.jit(RoomNet(shape, dtype=dtype).apply)
-    return lambda: np.asarray(apply(variables, pixels, np.ones(len(pixels))).heatmaps, np.float32)
+    return lambda: np.asarray(apply(variables, pixels).heatmaps, np.float32)
 
 
 def _difference(ours: Any, theirs: Any) -> float:
@@ -75,7 +75,7 @@ def _trainers(shape: Architecture, side: int, dtype: str) -> tuple[Callable[[], 
     theirs = torch.optim.SGD(peer.params.values(), 1e-5, 0.9, weight_decay=5e-4, fused=True)
 
     def loss(variables: Any, batch: Any, valid: Any, key: Any) -> Any:
-        outputs, updated = model.apply(variables, batch, valid, valid, rngs={"dropout": key}, mutable=["batch_stats"])
+        outputs, updated = model.apply(variables, batch, valid, rngs={"dropout": key}, mutable=["batch_stats"])
         return {"all": jnp.full(BATCH, sum(jnp.square(each - 1).mean() for each in outputs[:2]))}, dict(updated)
 
     optimiser: optax.GradientTransformation = make_optimiser(flags.load_config("configs/mred.py")[0].optimiser, 1000)
@@ -118,7 +118,7 @@ def input_wait(config_name: str, steps: int = 40) -> None:
     """The time that training spends on its input, as the difference between real batches and one that is repeated."""
     config = flags.load_config(config_name)[0]
     config.data.update(train=(("rendered/small", 2),), validation=("rendered/small",))
-    task, optimiser = LayoutTask(config), make_optimiser(config.optimiser, 1000)
+    task, optimiser = RoomNetTask(config), make_optimiser(config.optimiser, 1000)
     state, step = (
         jax.jit(lambda: initial_state(task, optimiser, 0), out_shardings=shardings()[0])(),
         make_step(task, optimiser, 0),

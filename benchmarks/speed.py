@@ -21,17 +21,16 @@ from PIL import Image
 from timing import interleaved, row
 
 import roomnet_jax
+from roomnet_jax import photos
 from roomnet_jax.cli import EXAMPLE
-from roomnet_jax.formats import photos
-from roomnet_jax.formats.finding import find_photos
-from roomnet_jax.inference import saved_model
+from roomnet_jax.results.finding import find_photos
 
-SPEC = saved_model.load()[0]
+ENCODER, SIDE = "facebook/dinov2-small", 336
 _PEER_PROCESS = f"""
 import torch, transformers
-model = transformers.AutoModel.from_pretrained({SPEC.encoder.repository!r}, revision={SPEC.encoder.revision!r})
+model = transformers.AutoModel.from_pretrained({ENCODER!r})
 with torch.inference_mode():
-    model(torch.rand(1, 3, {SPEC.input_size}, {SPEC.input_size}))
+    model(torch.rand(1, 3, {SIDE}, {SIDE}))
 """
 # A child starts with its parent's peak memory, so a small process stands between.
 _MEASURED = """
@@ -53,17 +52,11 @@ def _predict(source: Path) -> int:
 
 
 def layout(photo: np.ndarray, rounds: int) -> None:
-    encoder, predictor = SPEC.encoder, roomnet_jax.load()
-    model = transformers.AutoModel.from_pretrained(encoder.repository, revision=encoder.revision).to(paper_speed.DEVICE)
-    square = photos.resize(photo, (SPEC.input_size,) * 2)[None]
-    pixels = torch.tensor((square / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float().permute(0, 3, 1, 2)
-    pixels = pixels.to(paper_speed.DEVICE)
+    predictor, model = roomnet_jax.load(), transformers.AutoModel.from_pretrained(ENCODER)
+    pixels = torch.rand(1, 3, SIDE, SIDE)
     with torch.inference_mode():
-        states = model(pixels, output_hidden_states=True).hidden_states
-        theirs = torch.cat([model.layernorm(states[tap][:, 1:]) for tap in encoder.taps], -1).cpu().numpy()
-        difference = np.abs(np.reshape(predictor.encode(square), theirs.shape) - theirs).max()
-        times = interleaved(lambda: predictor(photo), lambda: model(pixels).pooler_output.cpu(), rounds=5 * rounds)
-    row("A 640×480 photo to its layout and confidence", times, f"Features differ by at most {difference:.1g}")
+        times = interleaved(lambda: predictor(photo).normals, lambda: model(pixels), rounds=5 * rounds)
+    row("A 640×480 photo to its layout and normals", times)
 
 
 def process(photo: Path, rounds: int) -> None:

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.evaluation import predictions, scores
+from roomnet_jax.evaluation import scores
 from roomnet_jax.evaluation.baseline import mean_layout
+from roomnet_jax.roomnet.model import RoomNetModel
 from roomnet_jax.training.flags import load_config
 
 VARIANTS = "basic stacked stacked_skips feedback mred_2_last_step mred_2 mred_last_step mred_feedback mred"
@@ -58,10 +59,10 @@ def main() -> None:
     print("| --- " * (1 + len(names) * len(MEASURES)) + "|")
     row("mean layout", [mean_layout(catalogue.load(name, "train")) for name in names])
     for (name, seed), workdir in zip(runs, workdirs, strict=True):
-        model = predictions.from_model(workdir, None, None)
+        model = RoomNetModel.load(workdir)
         row(
             f"`{name}`" + f", seed {seed}" * (seed > 0),
-            [lambda example, model=model: model(example).layout] * len(names),
+            [lambda example, model=model: scores.Prediction.of(model(example.image).layouts["argmax"])] * len(names),
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.models.roomnet import Architecture
+from roomnet_jax.roomnet.network import Architecture
 
 
 def machine() -> dict[str, Any]:
@@ -35,16 +35,13 @@ def paper(option: str = "", **variant: int | bool) -> ConfigDict:
                 "input_size": 320,
                 "decoder": "argmax",
             },
-            "start_from": "",  # Another run's folder, or "shipped". Layers that match in name and shape are copied.
+            "start_from": "",  # Another run's folder. Layers that match in name and shape are copied.
             "data": {
                 # Each data set or folder, with its views of each photo: 2 is the photo and its mirror, more adds crops.
                 "train": (("lsun", 2),),
                 "validation": ("lsun",),
                 "validation_limit": 0,  # Photos from each set. 0 is all.
                 "in_memory": False,
-                # For a frozen encoder. 0 is the model's input size, and all of a view's patches.
-                "input_size": 0,
-                "kept_patches": 0,
             },
             "loss": {
                 "sigma": 5.0,  # In heatmap cells.

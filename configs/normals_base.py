@@ -5,7 +5,7 @@ import dataclasses
 from ml_collections import ConfigDict
 from roomnet_jax.configs.base import machine, with_option
 
-from roomnet_jax.models.normal_networks import Stage
+from roomnet_jax.normals.networks import Stage
 
 
 def stage(option: str, name: str, *inputs: str) -> ConfigDict:

@@ -1,9 +1,9 @@
-"""The shipped model: a small RoomNet on frozen DINOv2 features.
+"""A small RoomNet on frozen DINOv2 features, which 2 cores train in under two hours.
 
     python -m roomnet_jax.main --config=configs/pretrained.py:stem
     python -m roomnet_jax.main --config=configs/pretrained.py
 
-It needs hedau, panoramas and nyuv2 from `roomnet prepare`. docs/model-card.md has its running time and scores.
+It needs hedau, panoramas and nyuv2 from `roomnet prepare`. docs/training.md has its running time.
 """
 
 from ml_collections import ConfigDict
@@ -11,7 +11,8 @@ from roomnet_jax.configs.base import paper, with_option
 
 
 def get_config(option: str = "") -> ConfigDict:
-    config = paper(steps=2, skips=True, residual=True, pooled_type=True, dense_head=64)
+    config = paper(steps=2, skips=True)
+    config.model.architecture.update(residual=True, pooled_type=True, dense_head=64)
     config.model.architecture.update(attention_width=128, attention_depth=6, attention_heads=4, rotary=True)
     config.model.architecture.update(
         stem=(), enc4=(40,), enc5=(64,), dec5=(40,), dec4=(40,), type_head=(48,), heatmap_head=48, dropout=0.1
@@ -27,6 +28,7 @@ def get_config(option: str = "") -> ConfigDict:
     config.data.train = (("hedau", 12), ("panoramas", 1), ("nyuv2", 3), ("rendered", 1))
     config.data.update(validation=("hedau", "panoramas", "nyuv2"), validation_limit=60)
     config.data.input_size = 280  # Half the work. The same weights run at the larger size.
+    config.data.kept_patches = 0  # Above 0, it trains on that many random patches of each view.
     config.loss.sigma = 2.5
     config.loss.weights = {
         "keypoints": 0.01,

@@ -1,44 +1,67 @@
-"""A room's walls, floor, ceiling and normals from one photo: `roomnet_jax.predict("photo.jpg")`."""
+"""A room's walls, floor, ceiling, depth and normals from one photo: `roomnet_jax.predict("photo.jpg")`."""
 
 import functools
-import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roomnet_jax.errors import RoomNetError
 
 if TYPE_CHECKING:
-    from roomnet_jax.formats.result import Result
-    from roomnet_jax.inference.predictor import PathLike, Predictor
+    from roomnet_jax.photos import PathLike, Source
+    from roomnet_jax.predicting.predictor import Predictor
+    from roomnet_jax.results.result import Result
 
-__all__ = ["RoomNetError", "load", "predict"]
-
-
-def load(model: "PathLike | None" = None, encoder: "PathLike | None" = None) -> "Predictor":
-    """A predictor to call on each photo. `model` is a training run's folder; the default is the shipped model."""
-    from roomnet_jax.inference.predictor import Predictor  # Here, so that `roomnet --help` need not wait for JAX.
-
-    return Predictor.load(model, encoder)
+__all__ = ["RoomNetError", "__version__", "load", "load_result", "predict"]
+__version__ = "0.2.0"
 
 
-_load_once = functools.cache(load)
+def load(
+    model: "PathLike | None" = None, encoder: "PathLike | None" = None, *, accelerator: bool = False
+) -> "Predictor":
+    """A predictor to call on each photo. `model` is a training run's folder; the default is the shipped model.
+
+    `encoder` is a folder with DINOv2's weights, for a model on a frozen encoder. The network runs on the CPU unless
+    `accelerator` is set, since a GPU takes longer to compile it than a CPU takes for dozens of photos.
+    """
+    from roomnet_jax.predicting import loading  # Here, so that `roomnet --help` need not wait for JAX.
+
+    return loading.load(Path(model) if model else None, Path(encoder) if encoder else None, accelerator)
 
 
 def predict(
-    photo: Any,
+    photo: "Source",
     *,
     camera_height: float | None = None,
     room_height: float | None = None,
     wall_distance: float | None = None,
+    distance: Any = None,
     fov: float | None = None,
     decoder: str | None = None,
     mirror: bool = False,
+    model: "PathLike | None" = None,
     encoder: "PathLike | None" = None,
 ) -> "Result":
-    """The shipped model's result for a path, a Pillow image or an RGB array. The model loads on the first call.
+    """The result for a path, bytes, an open file, a Pillow image or an RGB array. The model loads on the first call.
 
-    One of the three lengths, in metres, may set the scale. `fov` is the field of view across the photo, in degrees.
-    With `mirror`, the box is fitted to the mirror image too, which takes twice the time and is a little truer.
+    One length, in metres, may set the scale: one of the first three, or `distance` as (x1, y1, x2, y2, metres).
+    `fov` is the field of view across the photo, in degrees. `decoder`, `mirror` and `encoder` are for a RoomNet.
     """
-    predictor = _load_once(encoder=os.fspath(encoder) if encoder else None)
+    from roomnet_jax.model_files import file_of
+
+    saved_at = file_of(Path(model)).stat().st_mtime_ns if model else 0
+    predictor = _load_once(Path(model).resolve() if model else None, Path(encoder) if encoder else None, saved_at)
     lengths = {"camera_height": camera_height, "room_height": room_height, "wall_distance": wall_distance}
-    return predictor(photo, decoder, fov=fov, mirror=mirror, **lengths)
+    return predictor(photo, decoder, distance=distance, fov=fov, mirror=mirror, **lengths)
+
+
+def load_result(folder: "PathLike", photo: "Source | None" = None) -> "Result":
+    """The result that `roomnet predict` saved in a folder. Give `photo` if it has moved since."""
+    from roomnet_jax.results.saved import read_result
+
+    return read_result(Path(folder), photo)
+
+
+@functools.lru_cache(maxsize=2)
+def _load_once(model: Path | None, encoder: Path | None, saved_at: int) -> "Predictor":
+    """`saved_at` is here so that a run which has saved a newer model is loaded again."""
+    return load(model, encoder)

@@ -1,13 +1,14 @@
 """The `roomnet` command. Each job imports what it needs, so that predicting loads no training library."""
 
 import argparse
+import dataclasses
 import functools
 import sys
 from collections.abc import Callable, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from roomnet_jax import __version__, load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 EXAMPLE = Path(__file__).parent / "example.jpg"
@@ -15,26 +16,50 @@ EXAMPLE = Path(__file__).parent / "example.jpg"
 
 def _predict(args: argparse.Namespace) -> int:
     from roomnet_jax.compilation import cache_on_disk
-    from roomnet_jax.geometry.known import Known
-    from roomnet_jax.inference.batch import Options, predict_all
+    from roomnet_jax.predicting.batch import Options, predict_all
+    from roomnet_jax.results.known import Known
 
-    known = Known(args.camera_height, args.room_height, args.wall_distance, args.fov)
+    known = Known(args.camera_height, args.room_height, args.wall_distance, args.distance, args.fov)
     photos = args.photos + [EXAMPLE] * args.example
     if not photos:
         raise RoomNetError("Name a photo or a folder, or try --example.")
+    if known.distance and (len(photos) > 1 or photos[0].is_dir()):
+        raise RoomNetError("--distance names two pixels of one photo, so give it one photo at a time.")
     cache_on_disk()
     options = Options(args.model, args.encoder, args.decoder, args.maps, known, args.mirror)
     return int(predict_all(photos, args.out, options) > 0)
 
 
+def _repaint(args: argparse.Namespace) -> int:
+    from roomnet_jax.predicting.edits import edit
+
+    walls = [each for group in args.walls or () for each in group] or None
+    return edit(args, "repainted", lambda result: result.repaint(args.colour, walls))
+
+
+def _refloor(args: argparse.Namespace) -> int:
+    from roomnet_jax.predicting.edits import edit
+
+    surfaces = [each for group in args.walls or () for each in group] or "floor"
+    return edit(args, "refloored", lambda result: result.retexture(args.texture, args.width, surfaces, args.angle))
+
+
+def _export(args: argparse.Namespace) -> int:
+    from roomnet_jax.results.coco import export_folder
+
+    print(f"{export_folder(args.folder, args.out)} photos are in {args.out}")
+    return 0
+
+
 def _serve(args: argparse.Namespace) -> int:
     with needs_extra("serve"):
-        from roomnet_jax.compilation import cache_on_disk
-        from roomnet_jax.inference.predictor import Predictor
-        from roomnet_jax.serve import serve
+        from roomnet_jax.compilation import cache_on_disk, keep_to_cpu
+        from roomnet_jax.page.app import listen, serve
 
+    listener = listen(args.port)
+    keep_to_cpu()
     cache_on_disk()
-    serve(Predictor.load(args.model, args.encoder), args.port)
+    serve(load(args.model, args.encoder), listener)
     return 0
 
 
@@ -64,10 +89,25 @@ def _evaluate(args: argparse.Namespace) -> int:
         subject, predict = "The training mean", baseline.mean_answer(catalogue.load(args.name, "train", args.data_dir))
     else:
         subject = f"{args.model or 'The shipped model'}" + (f" with the {args.decoder} decoder" if args.decoder else "")
-        predict = predictions.from_model(args.model, args.encoder, args.decoder)
+        predict = _answers_of(args.model, args.encoder, args.decoder)
     print(evaluate.evaluate(examples, predict, f"{subject}, on {args.name} {split}", args.report))
     print(f"The report is in {args.report}")
     return 0
+
+
+def _answers_of(model: Path | None, encoder: Path | None, decoder: str | None) -> Callable[..., Any]:
+    from roomnet_jax import model_files
+    from roomnet_jax.evaluation import predictions
+    from roomnet_jax.normals.pipeline import Pipeline
+
+    kind = model_files.kind_of(model or model_files.SHIPPED)
+    if model and kind == model_files.NORMALS:
+        pipeline = Pipeline.load(model)
+        return lambda example: predictions.Answer(normals=pipeline(example.image)["normals"])
+    predictor = load(model, encoder, accelerator=True)
+    if kind == model_files.ROOMNET:  # A paper's score must owe nothing to the shipped network.
+        predictor = dataclasses.replace(predictor, guard=None)
+    return lambda example: predictions.from_result(predictor(example.image, decoder), example)
 
 
 def _check(args: argparse.Namespace) -> int:
@@ -80,8 +120,8 @@ def _check(args: argparse.Namespace) -> int:
 def _units(args: argparse.Namespace) -> int:
     with needs_extra("train"):
         from roomnet_jax.datasets import catalogue
-        from roomnet_jax.evaluation.units import draw_units
-        from roomnet_jax.inference.pipeline import Pipeline
+        from roomnet_jax.normals.pipeline import Pipeline
+        from roomnet_jax.normals.units import draw_units
 
     split = args.split or ("all" if catalogue.is_folder(args.name) else "validation")
     draw_units(Pipeline.load(args.model), catalogue.load(args.name, split, args.data_dir), args.report)
@@ -93,12 +133,55 @@ def _path(text: str) -> Path:
     return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
 
 
+def _numbers(text: str) -> tuple[str, ...]:
+    return tuple(part.strip("()[] ") for part in text.split(","))
+
+
+def _walls(text: str) -> list[int | str]:
+    return [int(part) if part.isdecimal() else part for part in _numbers(text)]
+
+
+def _add_lengths(job: argparse.ArgumentParser) -> None:
+    lengths = job.add_argument_group(
+        "one length sets the scale, in place of an estimate"
+    ).add_mutually_exclusive_group()
+    for name, meaning in (
+        ("--camera-height", "above the floor"),
+        ("--room-height", "from the floor to the ceiling"),
+        ("--wall-distance", "from the camera to the front wall, or to the larger in the photo of two walls"),
+    ):
+        lengths.add_argument(name, type=float, metavar="METRES", help=meaning)
+    lengths.add_argument("--distance", type=_numbers, metavar="X1,Y1,X2,Y2,METRES", help="between two pixels")
+
+
+def _add_editing(jobs: Any) -> None:
+    repaint = jobs.add_parser("repaint", help="paint a photo's walls")
+    refloor = jobs.add_parser("refloor", help="lay a texture on a photo's floor, or on walls, at its true size")
+    repaint.add_argument("--colour", "--color", required=True, help="a name, or six hex digits such as 7a9e7e")
+    refloor.add_argument("--texture", type=_path, required=True, metavar="PICTURE", help="one tile of the new surface")
+    refloor.add_argument("--width", type=float, required=True, metavar="METRES", help="that the texture shows")
+    refloor.add_argument("--angle", type=float, default=0, metavar="DEGREES", help="to turn it by")
+    _add_lengths(refloor)
+    for job, run, default in ((repaint, _repaint, "all"), (refloor, _refloor, "the floor")):
+        job.add_argument("source", type=_path, metavar="PHOTO_OR_RESULT", help="a photo, or its folder of results")
+        job.add_argument("--walls", type=_walls, nargs="+", metavar="WALL", help=f"ids or names (default: {default})")
+        job.add_argument("--photo", type=_path, help="the photo of a folder of results, if it has moved")
+        job.add_argument("--out", type=_path, metavar="FILE", help="default: a new name in this folder")
+        job.set_defaults(run=run)
+
+    export = jobs.add_parser("export", help="gather a folder of results into one file of COCO polygons")
+    export.add_argument("folder", type=_path, metavar="DIR")
+    export.add_argument("--out", type=_path, default=Path("coco.json"), metavar="FILE", help="default: coco.json")
+    export.set_defaults(run=_export)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("roomnet", description="A room's walls, floor and ceiling from one photo.")
-    parser.add_argument("--version", action="version", version=metadata.version("roomnet-jax"))
+    parser.add_argument("--version", action="version", version=__version__)
     jobs = parser.add_subparsers(required=True, metavar="COMMAND")
-    predict = jobs.add_parser("predict", help="find the layout, the normals and the 3D room of photos")
+    predict = jobs.add_parser("predict", help="find the layout, depth, normals, classes and 3D room of photos")
     serve = jobs.add_parser("serve", help="open a page on this machine to try photos on")
+    _add_editing(jobs)
     prepare = jobs.add_parser("prepare", help="build a data set for training or scoring")
     evaluate = jobs.add_parser("evaluate", help="score a model, or a folder of predictions")
     check = jobs.add_parser("check", help="check and draw the labels in a folder of your own photos")
@@ -110,15 +193,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("photos", nargs="*", type=_path, metavar="PHOTO_OR_FOLDER")
     predict.add_argument("--out", type=_path, default=Path("results"), metavar="DIR", help="default: results")
     predict.add_argument("--example", action="store_true", help="predict the bundled picture of a rendered room")
-    predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are fused from")
-    predict.add_argument("--mirror", action="store_true", help="fit the box to the mirror image too, for fewer errors")
-    lengths = predict.add_argument_group("one length sets the scale").add_mutually_exclusive_group()
-    for name, meaning in (
-        ("--camera-height", "above the floor (default: 1.5)"),
-        ("--room-height", "from the floor to the ceiling"),
-        ("--wall-distance", "from the camera to the front wall, or to the larger in the photo of two walls"),
-    ):
-        lengths.add_argument(name, type=float, metavar="METRES", help=meaning)
+    predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are made from")
+    predict.add_argument(
+        "--mirror", action="store_true", help="for a RoomNet on a frozen encoder: use the mirror image too"
+    )
+    _add_lengths(predict)
     predict.add_argument("--fov", type=float, metavar="DEGREES", help="the field of view across the photo's width")
     serve.add_argument("--port", type=int, help="default: the first free one from 7860")
 
@@ -133,9 +212,11 @@ def _parser() -> argparse.ArgumentParser:
     for group in (predict, serve, subject):
         group.add_argument("--model", type=_path, metavar="WORKDIR", help="a training run (default: the shipped model)")
     for job in (predict, evaluate):
-        job.add_argument("--decoder", choices=("box", "refined", "argmax"), help="default: the model's own")
+        job.add_argument("--decoder", choices=("box", "refined", "argmax"), help="for a RoomNet; default: its own")
     for job in (predict, serve, evaluate):
-        job.add_argument("--encoder", type=_path, metavar="DIR", help="a folder with DINOv2's model.safetensors")
+        job.add_argument(
+            "--encoder", type=_path, metavar="DIR", help="DINOv2's folder, for a model on a frozen encoder"
+        )
     for job in (prepare, evaluate):
         job.add_argument("--source", type=_path, metavar="DIR", help="the data set's files, to prepare it from")
     for job in (prepare, evaluate, units):

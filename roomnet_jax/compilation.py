@@ -52,27 +52,49 @@ def cache_on_disk() -> None:
                 shutil.rmtree(other)
 
 
-def jit(*returns: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def keep_to_cpu() -> None:
+    """For a command with little to do: even finding a GPU takes longer than a photo does."""
+    if not jax.config.values["jax_platforms"]:
+        jax.config.update("jax_platforms", "cpu")
+
+
+def cpu() -> Any:
+    """This host's CPU, unless JAX was told to do without it."""
+    try:
+        return jax.local_devices(backend="cpu")[0]
+    except RuntimeError:
+        return jax.local_devices()[0]
+
+
+def platform() -> str:
+    """Of the device that work goes to now."""
+    device = jax.config.values["jax_default_device"]
+    return getattr(device, "platform", device) or jax.default_backend()
+
+
+def jit(*returns: type, on_cpu: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """`jax.jit`, whose trace `cache_on_disk` keeps too. `returns` are the named tuples in the function's result.
 
-    Keyword arguments are static, and are told apart by their `repr`.
+    Keyword arguments are static, and are told apart by their `repr`. `on_cpu` is for work so small that an accelerator
+    would take far longer to compile it than it could ever save.
     """
     for kind in returns:
         jax.export.register_namedtuple_serialization(kind, serialized_name=f"roomnet_jax.{kind.__name__}")
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.cache
-        def traced(tree: Any, shapes: tuple[Any, ...], static: tuple[Any, ...]) -> Callable[..., Any]:
+        def traced(tree: Any, shapes: tuple[Any, ...], static: tuple[Any, ...], target: str) -> Callable[..., Any]:
             flat = jax.jit(lambda *leaves: function(*tree.unflatten(leaves), **dict(static)))
             if _folder is None:
                 return flat
-            key = function.__module__, function.__name__, jax.default_backend(), tree, shapes, static
+            key = function.__module__, function.__name__, target, tree, shapes, static
             path = _folder / f"{_name(key)}.trace"
             with contextlib.suppress(OSError):
                 stored = path.read_bytes()
                 if hashlib.sha256(stored[32:]).digest() == stored[:32]:
                     return jax.jit(jax.export.deserialize(bytearray(stored[32:])).call)
-            content = jax.export.export(flat)(*(jax.ShapeDtypeStruct(*each) for each in shapes)).serialize()
+            export = jax.export.export(flat, platforms=["cpu"] if target == "cpu" else None)
+            content = export(*(jax.ShapeDtypeStruct(*each) for each in shapes)).serialize()
             with contextlib.suppress(OSError), replacing(path) as partial:
                 partial.write_bytes(hashlib.sha256(content).digest() + content)
             return jax.jit(jax.export.deserialize(content).call)
@@ -81,7 +103,8 @@ def jit(*returns: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         def call(*arguments: Any, **static: Any) -> Any:
             leaves, tree = jax.tree.flatten(arguments)
             shapes = tuple((np.shape(leaf), jax.dtypes.canonicalize_dtype(leaf.dtype)) for leaf in leaves)
-            return traced(tree, shapes, tuple(static.items()))(*leaves)
+            with jax.default_device(cpu()) if on_cpu else contextlib.nullcontext():
+                return traced(tree, shapes, tuple(static.items()), platform())(*leaves)
 
         return call
 

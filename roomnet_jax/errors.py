@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 
 
@@ -21,6 +22,7 @@ def needs_extra(name: str) -> Iterator[None]:
 
 def run_command(command: Callable[[], int]) -> int:
     """Runs a command and returns its exit status."""
+    warnings.formatwarning = lambda message, *_, **__: f"roomnet: {message}\n"
     try:
         return command()
     except (RoomNetError, OSError) as error:

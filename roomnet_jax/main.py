@@ -1,36 +1,54 @@
 """Trains a model: python -m roomnet_jax.main --config=configs/mred.py [--workdir=DIR] [--config.FIELD=VALUE]..."""
 
+import copy
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from roomnet_jax import load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 
 def main(arguments: Sequence[str]) -> int:
     with needs_extra("train"):
-        from roomnet_jax.tasks.edges import EdgeTask
-        from roomnet_jax.tasks.furniture import FurnitureTask
-        from roomnet_jax.tasks.layout import LayoutTask
-        from roomnet_jax.tasks.normal_head import HeadTask
-        from roomnet_jax.tasks.normal_stages import StageTask
         from roomnet_jax.training import flags, hosts, loop, workdir
 
-    config, folder = flags.parse(arguments)
-    tasks: dict[str, Any] = {
-        "layout": LayoutTask,
+        config, folder = flags.parse(arguments)
+        make_task = _task_class(config)
+
+    hosts.connect(config.machine)
+    workdir.check(folder, config)
+    own = copy.deepcopy(config)
+    if "start_from" in own and workdir.has_checkpoint(folder):
+        own.start_from = ""  # The checkpoint has all that it gave, and it may be gone by now.
+    loop.train(make_task(own), config, folder)
+    print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
+    return 0
+
+
+def _task_class(config: Any) -> Callable[[Any], Any]:
+    from roomnet_jax.edges.task import EdgeTask
+    from roomnet_jax.normals.task import StageTask
+    from roomnet_jax.roomnet.frozen.task import FrozenTask
+    from roomnet_jax.roomnet.task import RoomNetTask
+    from roomnet_jax.scene.training.task import SceneTask
+
+    tasks: dict[str, Callable[[Any], Any]] = {
+        "scene": SceneTask,
+        "layout": FrozenTask if "encoder" in config.get("model", ()) else RoomNetTask,
+        "normal_stage": lambda config: StageTask(config, _room_fitter),
         "edges": EdgeTask,
-        "furniture": FurnitureTask,
-        "normal_head": HeadTask,
-        "normal_stage": StageTask,
     }
     if config.task not in tasks:
         raise RoomNetError(f"config.task is one of {', '.join(tasks)}, not {config.task}.")
-    hosts.connect(config.machine)
-    workdir.check(folder, config)
-    loop.train(tasks[config.task](config), config, folder)
-    print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
-    return 0
+    return tasks[config.task]
+
+
+def _room_fitter(name: str) -> Callable[[Any], Any]:
+    from roomnet_jax.geometry.fit.box import fit_box
+
+    model = load(None if name == "shipped" else name).model
+    return lambda photo: fit_box(model(photo), (photo.shape[1], photo.shape[0])).room
 
 
 if __name__ == "__main__":

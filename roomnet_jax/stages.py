@@ -15,9 +15,8 @@ def main(arguments: Sequence[str]) -> int:
     with needs_extra("train"):
         from roomnet_jax.datasets import catalogue
         from roomnet_jax.evaluation import baseline, normal_scores
-        from roomnet_jax.inference.pipeline import Pipeline
-        from roomnet_jax.tasks import common
-        from roomnet_jax.training import flags
+        from roomnet_jax.normals.pipeline import Pipeline
+        from roomnet_jax.training import common, flags
 
     epilog = "Any --config.FIELD=VALUE goes to every stage. A second run resumes."
     parser = argparse.ArgumentParser("python -m roomnet_jax.stages", description=__doc__, epilog=epilog)

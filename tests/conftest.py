@@ -12,9 +12,18 @@ import pytest
 from PIL import Image
 
 from roomnet_jax import main
-from roomnet_jax.datasets.rendered import rendered_example
+from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.evidence import CameraEstimate, Evidence
+from roomnet_jax.geometry.framing import Framing
+from roomnet_jax.geometry.maps import RoomMaps, plane_maps
 from roomnet_jax.geometry.room import Room
+from roomnet_jax.geometry.shell import NOWHERE, Shell
+from roomnet_jax.results.findings import Findings
+from roomnet_jax.results.known import Known
+from roomnet_jax.results.result import Result
+from roomnet_jax.results.visible import Visible
 
 ROOT = Path(__file__).parent.parent
 
@@ -112,8 +121,15 @@ def render_glb():
 
         [node] = (each for each in tree["nodes"] if "camera" in each)
         pose, lens = np.reshape(node["matrix"], (4, 4)).T, tree["cameras"][node["camera"]]["perspective"]
+        framing = tree["cameras"][node["camera"]]["extras"]
+        steps = (
+            start + np.arange(side) + 0.5 for start, side in zip(framing["photo"][:2], (width, height), strict=True)
+        )
         x, y = np.meshgrid(
-            *(((np.arange(side) + 0.5) / side * 2 - 1) * np.tan(lens["yfov"] / 2) for side in (width, height))
+            *(
+                (each / side * 2 - 1) * np.tan(lens["yfov"] / 2)
+                for each, side in zip(steps, framing["view"], strict=True)
+            )
         )
         rays = np.dstack([x * lens["aspectRatio"], -y, -np.ones_like(x)]) @ pose[:3, :3].T
         ids, colours = np.zeros((height, width), np.uint8), np.zeros((height, width, 3), np.uint8)
@@ -132,8 +148,64 @@ def render_glb():
                     depth = 1 / shares.sum(-1)
                     hit = (shares >= -1e-6).all(-1) & (depth > lens["znear"]) & (depth < lens["zfar"])
                     column, row = ((shares[hit] * depth[hit, None]) @ uv[corners] * picture.shape[1::-1]).astype(int).T
-                    ids[hit] = 1 + ["floor", "ceiling", "left_wall", "front_wall", "right_wall"].index(node["name"])
+                    names = ["floor", "ceiling", "left_wall", "front_wall", "right_wall"]
+                    ids[hit] = (
+                        int(node["name"][5:]) if node["name"].startswith("wall_") else 1 + names.index(node["name"])
+                    )
                     colours[hit] = picture[row.clip(max=len(picture) - 1), column.clip(max=picture.shape[1] - 1)]
         return ids, colours
 
     return render
+
+
+@pytest.fixture(scope="session")
+def evidence_of():
+    """What a perfect network would say of a bare shell whose lengths are metres."""
+
+    def make(shell):
+        camera, diagonal = shell.camera, np.hypot(*shell.camera.size)
+        room = plane_maps(shell.plane_ids((384, 384)), shell.planes[:, :3] @ camera.rotation, 96, blur=0.9)
+        room_depth, depth = (np.log(shell.depth_map((side, side)) * diagonal / camera.focal) for side in (96, 192))
+        ids = np.uint8([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 3)[shell.surface_ids((192, 192))]
+        centre = (np.array([camera.cx, camera.cy]) - (np.array(camera.size) - 1) / 2) / diagonal
+        numbers = np.r_[np.log(camera.focal / diagonal), centre, camera.pitch, camera.roll]
+        return Evidence(
+            room=RoomMaps(*map(np.float32, room)),
+            blur=0.9,
+            room_depth=np.float32(room_depth),
+            normals=shell.normal_map((192, 192)),
+            depth=np.float32(depth),
+            classes=np.eye(16, dtype=np.float32)[ids - 1],
+            furniture=np.zeros((192, 192), np.float32),
+            camera=CameraEstimate(numbers, np.array([0.05, 0.01, 0.01, 0.02, 0.01])),
+        )
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def result_of():
+    """The result for a box that is known exactly, or for a shell inside it."""
+
+    def make(room, photo=None, warnings=(), evidence=None, shell=None, framing=None, **known):
+        framing = framing or Framing(room.camera.size)
+        photo = np.zeros((*framing.size[::-1], 3), np.uint8) if photo is None else photo
+        visible = Visible(evidence or Evidence(), framing.view(photo), shell or Shell.of_box(room))
+        found = Findings(photo, framing, room.layout(), visible, (room,), "x.jpg", confidence=1.0, warnings=warnings)
+        return Result.of(found, Known(**known))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def chimney():
+    """A chimney breast 1.2 m wide that stands 0.5 m out from the front wall, and the box round it.
+
+    The camera is 1.4 m up and to the left of the breast, so it sees the breast's left side, and the right one hides
+    some of the wall behind.
+    """
+    camera = Camera.centred(640, 480, *np.radians([90, -10, -3, 0]))
+    walls = (1, 0, 0, 1.5), (0, 0, 1, 4), (-1, 0, 0, 0.8), (0, 0, 1, 3.5), (0, 0, 1, 4), (-1, 0, 0, 3.6)
+    planes = np.array([NOWHERE, (0, 1, 0, 1.4), (0, -1, 0, 1.1), NOWHERE, *walls])
+    bearings = np.arctan2([-1.5, 0.8, 0.8, 2, 3.6], [4, 4, 3.5, 3.5, 4])
+    return Shell.of_walls(camera, planes, bearings), Room(camera, (1.4, 1.1, 1.5, 4, 3.6, np.inf))

@@ -1,6 +1,6 @@
 """The entry point for `tfds build data/hedau`."""
 
-from roomnet_jax.datasets.hedau import Hedau
+from roomnet_jax.datasets.sources.hedau import Hedau
 
 
 class Builder(Hedau):

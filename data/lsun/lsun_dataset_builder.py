@@ -1,6 +1,6 @@
 """The entry point for `tfds build data/lsun`."""
 
-from roomnet_jax.datasets.lsun import Lsun
+from roomnet_jax.datasets.sources.lsun import Lsun
 
 
 class Builder(Lsun):

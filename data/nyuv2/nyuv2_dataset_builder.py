@@ -1,6 +1,6 @@
 """The entry point for `tfds build data/nyuv2`."""
 
-from roomnet_jax.datasets.nyuv2 import Nyuv2
+from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
 
 
 class Builder(Nyuv2):

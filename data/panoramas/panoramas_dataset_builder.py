@@ -1,6 +1,6 @@
 """The entry point for `tfds build data/panoramas`."""
 
-from roomnet_jax.datasets.panoramas import Panoramas
+from roomnet_jax.datasets.sources.panoramas import Panoramas
 
 
 class Builder(Panoramas):

@@ -1,6 +1,6 @@
 """The entry point for `tfds build data/rendered`."""
 
-from roomnet_jax.datasets.rendered import Rendered
+from roomnet_jax.datasets.sources.rendered import Rendered
 
 
 class Builder(Rendered):

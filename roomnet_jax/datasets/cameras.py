@@ -2,7 +2,9 @@
 
 import dataclasses
 
+import cv2
 import numpy as np
+from jaxtyping import Float
 
 from roomnet_jax.geometry.camera import Camera
 
@@ -26,3 +28,18 @@ def random_camera(rng: np.random.Generator, long_side: int) -> Camera:
         cx, cy = camera.cx + rng.normal(0, 0.06) * width, camera.cy + rng.normal(-0.05, 0.1) * height
         return dataclasses.replace(camera, cx=cx, cy=cy, pitch=pitch / 4)
     return dataclasses.replace(camera, pitch=pitch, roll=np.radians(rng.normal(0, 2 if rng.random() < 0.85 else 6)))
+
+
+def barrel_pixels(size: tuple[int, int], grid: tuple[int, int], barrel: float) -> Float[np.ndarray, "rows columns 2"]:
+    """For each cell of a grid over a distorted picture, the pixel that it shows of the straight one.
+
+    A point at radius r shows the one at r (1 - barrel) / (1 - barrel r²), where the corners are at 1.
+    """
+    x, y = np.meshgrid(
+        *(
+            ((np.arange(cells, dtype=np.float32) + 0.5) / cells - 0.5) * side
+            for side, cells in zip(size, grid, strict=True)
+        )
+    )
+    factor = np.float32(1 - barrel) / (1 - np.float32(4 * barrel / np.square(size).sum()) * (x * x + y * y))
+    return cv2.merge([x * factor + (size[0] - 1) / 2, y * factor + (size[1] - 1) / 2])

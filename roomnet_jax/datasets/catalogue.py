@@ -9,13 +9,14 @@ import grain
 import tensorflow_datasets as tfds
 from scipy.io.matlab import MatReadError
 
-from roomnet_jax.datasets import depth_folder, example, own_photos
-from roomnet_jax.datasets.builder import RoomBuilder
-from roomnet_jax.datasets.hedau import Hedau
-from roomnet_jax.datasets.lsun import Lsun
-from roomnet_jax.datasets.nyuv2 import Nyuv2
-from roomnet_jax.datasets.panoramas import Panoramas
-from roomnet_jax.datasets.rendered import Rendered
+from roomnet_jax.datasets import example
+from roomnet_jax.datasets.labels import depth_folder, own_photos
+from roomnet_jax.datasets.sources.builder import RoomBuilder
+from roomnet_jax.datasets.sources.hedau import Hedau
+from roomnet_jax.datasets.sources.lsun import Lsun
+from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
+from roomnet_jax.datasets.sources.panoramas import Panoramas
+from roomnet_jax.datasets.sources.rendered import Rendered
 from roomnet_jax.errors import RoomNetError
 
 BUILDERS: dict[str, type[RoomBuilder]] = {
@@ -28,17 +29,21 @@ def data_folder(data_dir: Path | str | None) -> Path:
     return Path(data_dir or os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")).expanduser()
 
 
-def find(name: str, data_dir: Path | str | None = None) -> RoomBuilder:
-    """The builder for NAME or NAME/CONFIG."""
+def find(name: str, data_dir: Path | str | None = None, newest: bool = False) -> RoomBuilder:
+    """The builder for NAME or NAME/CONFIG: of the newest version that is prepared, or else of the newest."""
     base, _, config = name.partition("/")
     if base not in BUILDERS or (config and config not in BUILDERS[base].builder_configs):
         raise RoomNetError(f"There is no data set or folder called {name}. The sets are: {', '.join(BUILDERS)}.")
-    return BUILDERS[base](data_dir=data_folder(data_dir), config=config or None)
+    versions = [BUILDERS[base].VERSION, *(() if newest else BUILDERS[base].SUPPORTED_VERSIONS)]
+    builders = [
+        BUILDERS[base](data_dir=data_folder(data_dir), config=config or None, version=each) for each in versions
+    ]
+    return next((each for each in builders if each.is_prepared()), builders[0])
 
 
 def prepare(name: str, source: Path | None = None, data_dir: Path | str | None = None) -> RoomBuilder:
     """Builds a data set from its source files, unless it is built already."""
-    builder = find(name, data_dir)
+    builder = find(name, data_dir, newest=source is not None)
     if not builder.is_prepared():
         builder.check_source(source)
         config = tfds.download.DownloadConfig(manual_dir=source, try_download_gcs=False)

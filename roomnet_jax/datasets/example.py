@@ -9,11 +9,11 @@ import tensorflow_datasets as tfds
 from jaxtyping import Float, UInt8
 from PIL import Image
 
-from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import MAX_KEYPOINTS, ROOM_TYPES
+from roomnet_jax.photos import Photo
 
 ROOM, FURNITURE = 1, 2
 """The values of `Example.furniture`."""
@@ -42,6 +42,8 @@ class Example:
     """Of what is visible, in camera space."""
     depth: Float[np.ndarray, "_ _"] = _unknown(dtype=np.float32)  # noqa: RUF009
     """In metres along the camera's axis."""
+    classes: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
+    """The `Class` of what is visible."""
     jpeg: bytes | None = None
     """The image's own file, if it should be stored as that rather than as a far larger PNG."""
 
@@ -53,7 +55,7 @@ class Example:
         return cls(name, image, room.camera, room, layout, **maps)
 
 
-def features() -> tfds.features.FeaturesDict:
+def features(with_classes: bool) -> tfds.features.FeaturesDict:
     """Unknown numbers are NaN, and an unknown type is -1."""
 
     def array(dtype: type, *channels: int) -> tfds.features.Tensor:
@@ -71,6 +73,7 @@ def features() -> tfds.features.FeaturesDict:
             "furniture": array(np.uint8),
             "normals": array(np.int8, 3),
             "depth": array(np.float16),
+            **({"classes": array(np.uint8)} if with_classes else {}),
         }
     )
 
@@ -94,6 +97,7 @@ def encode(example: Example) -> dict[str, Any]:
         "furniture": example.furniture,
         "normals": np.round(example.normals * 127).astype(np.int8),
         "depth": example.depth.astype(np.float16),
+        "classes": example.classes,
     }
 
 
@@ -108,4 +112,5 @@ def decode(record: dict[str, Any]) -> Example:
     elif (room_type := int(record["type"])) >= 0:
         layout = Layout.from_keypoints(width, height, room_type, record["keypoints"][: ROOM_TYPES[room_type].size])
     maps = record["surfaces"], record["furniture"], record["normals"] / np.float32(127), record["depth"].astype("f4")
-    return Example(record["name"].decode(), record["image"], camera, room, layout, *maps)
+    classes = record.get("classes", np.zeros((1, 1), np.uint8))
+    return Example(record["name"].decode(), record["image"], camera, room, layout, *maps, classes)

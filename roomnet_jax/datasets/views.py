@@ -1,27 +1,43 @@
 """Augmentation: other views of an example, with every label carried over."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import cv2
+import grain
 import numpy as np
 
 from roomnet_jax.datasets.cameras import random_aspect
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.formats.photos import Photo
 from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.camera import Camera, cell_centres, rescale
 from roomnet_jax.geometry.layout import MIRRORED_IDS
 from roomnet_jax.geometry.room import Room
+from roomnet_jax.photos import Photo
 
 _LABEL_SIZE = 160
 _SMALLEST_CROP = 0.42  # of the photo's area, where the crop's shape allows
 
 
+def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDataset[Example]:
+    """`count` views of each example. They depend on the example's position alone, so their features can be cached."""
+    read = functools.lru_cache(maxsize=4)(examples.__getitem__)  # One example's views are often made in a row.
+
+    def make(index: int) -> Example:
+        position, number = divmod(index, count)
+        example = read(position)
+        assert example is not None
+        # A single view is mirrored for every other example.
+        return view(example, number if count > 1 else position % 2, np.random.default_rng([position, number]))
+
+    return grain.MapDataset.range(len(examples) * count).map(make)
+
+
 def view(example: Example, number: int, rng: np.random.Generator) -> Example:
     """Views 0 and 1 are the whole photo, and later ones are random crops. Odd views are mirrored."""
     if number >= 2:
-        example = reframe(example, _random_crop(example.camera, rng)) if example.camera else example
+        example = reframe(example, random_crop(example.camera, rng)) if example.camera else example
         example = dataclasses.replace(example, image=_recolour(example.image, rng))
     return mirror(example) if number % 2 else example
 
@@ -37,6 +53,7 @@ def mirror(example: Example) -> Example:
         example.furniture[:, ::-1],
         example.normals[:, ::-1] * np.array([-1, 1, 1], np.float32),
         example.depth[:, ::-1],
+        example.classes[:, ::-1],
     )
 
 
@@ -64,10 +81,10 @@ def reframe(example: Example, camera: Camera) -> Example:
             names[surface] = renamed.get(face, 0)
     normals = warp(example.normals) @ np.float32(old.rotation.T @ camera.rotation)
     maps = names[warp(example.surfaces)], warp(example.furniture), normals, warp(example.depth) / cells[..., 2]
-    return Example(example.name, image, camera, room, room.layout() if room else None, *maps)
+    return Example(example.name, image, camera, room, room.layout() if room else None, *maps, warp(example.classes))
 
 
-def _random_crop(camera: Camera, rng: np.random.Generator) -> Camera:
+def random_crop(camera: Camera, rng: np.random.Generator) -> Camera:
     """Mostly the camera turns to aim at the crop, as a photographer would; else the crop is off-centre."""
     size = np.array(camera.size)
     shape = np.array([random_aspect(rng), 1])

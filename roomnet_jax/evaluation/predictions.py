@@ -1,45 +1,52 @@
 """Where the answers to be scored come from: a model, or a folder of anyone's files."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from jaxtyping import Float
+
+from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
+from roomnet_jax.datasets.labels import label_files
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation.scores import Prediction
-from roomnet_jax.formats import labels, weights
-from roomnet_jax.formats.normal_pictures import read_normals
 from roomnet_jax.geometry.directions import Normals
-from roomnet_jax.inference.pipeline import Pipeline
-from roomnet_jax.inference.predictor import Predictor
+from roomnet_jax.geometry.metrics import Ids
+from roomnet_jax.results.normal_pictures import read_normals
+from roomnet_jax.results.result import Result
 
 
 class Answer(NamedTuple):
-    layout: Prediction | None
-    normals: Normals | None
+    layout: Prediction | None = None
+    normals: Normals | None = None
+    depth: Float[np.ndarray, "height width"] | None = None
+    """In metres, with 0 for unknown."""
+    classes: Ids | None = None
 
 
-def from_model(model: Path | None, encoder: Path | None, decoder: str | None) -> Callable[[Example], Answer]:
-    if model and weights.kind_of(model) == weights.PIPELINE:
-        pipeline = Pipeline.load(model)
-        return lambda example: Answer(None, pipeline(example.image)["normals"])
-    predictor = Predictor.load(model, encoder)
-
-    def predict(example: Example) -> Answer:
-        result = predictor(example.image, decoder)
-        return Answer(Prediction.of(result.layout), result.maps.get("normals") if example.normals.any() else None)
-
-    return predict
+def from_result(result: Result, example: Example) -> Answer:
+    """Only the maps that the example has labels for are worked out."""
+    maps = (getattr(result, name) if getattr(example, name).any() else None for name in Answer._fields[1:])
+    return Answer(Prediction(result.surface_ids(), result.layout), *maps)
 
 
 def from_folder(folder: Path, example: Example) -> Answer:
-    """NAME/surfaces.png or NAME.png gives the pixels, NAME/layout.json the keypoints, and NAME/normals.png."""
-    size, own = (example.image.shape[1], example.image.shape[0]), folder / example.name
-    layout = labels.read_layout(own / "layout.json", size) if (own / "layout.json").exists() else None
-    normals = read_normals(own / "normals.png", size) if (own / "normals.png").exists() else None
-    for path in (own / "surfaces.png", folder / f"{example.name}.png"):
-        if path.exists():
-            return Answer(Prediction(labels.read_mask(path, size), layout), normals)
-    if layout is None and normals is None:
+    """From the files that `roomnet predict` writes in NAME/. NAME.png may stand for NAME/surfaces.png."""
+    size, own = photos.size_of(example.image), folder / example.name
+
+    def read(path: Path, reader: Any) -> Any:
+        return reader(path, size) if path.exists() else None
+
+    layout = read(own / "layout.json", label_files.read_layout)
+    surfaces = own / "surfaces.png" if (own / "surfaces.png").exists() else folder / f"{example.name}.png"
+    ids = read(surfaces, label_files.read_mask)
+    answer = Answer(
+        layout=Prediction(ids, layout) if ids is not None else layout and Prediction.of(layout),
+        normals=read(own / "normals.png", read_normals),
+        depth=read(own / "depth.png", label_files.read_depth),
+        classes=read(own / "classes.png", label_files.read_mask),
+    )
+    if all(part is None for part in answer):
         raise RoomNetError(f"{folder} has no prediction for {example.name}.")
-    return Answer(Prediction.of(layout) if layout else None, normals)
+    return answer

@@ -45,6 +45,12 @@ def rescale(points: Float[np.ndarray, "*n 2"], old: tuple[int, int], new: tuple[
     return (points + 0.5) * np.divide(new, old) - 0.5
 
 
+def rescaling(old: tuple[int, int], new: tuple[int, int]) -> Float[np.ndarray, "3 3"]:
+    """`rescale`, as a matrix."""
+    across, down = np.divide(new, old)
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+
+
 @dataclasses.dataclass(frozen=True)
 class Camera:
     """A picture's size, its focal length and principal point in pixels, and the way that it faces."""

@@ -52,6 +52,11 @@ class Layout:
             ids[polygons.fill(rescale(polygon, self.size, (width, height)), width, height)] = surface
         return ids
 
+    def resized(self, size: tuple[int, int]) -> "Layout":
+        surfaces = {surface: rescale(polygon, self.size, size) for surface, polygon in self.surfaces.items()}
+        keypoints = None if self.keypoints is None else rescale(self.keypoints, self.size, size)
+        return Layout(*size, surfaces, self.type, keypoints)
+
     def mirrored(self) -> "Layout":
         def flip(points: Points) -> Points:
             return points * (-1, 1) + (self.width - 1, 0)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 
 from roomnet_jax.geometry.room_types import Surface
+from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR
 
 BLUR = 0.6
 """The standard deviation of an edge's blur, in cells. It lets a coarse map place an edge between cells."""
@@ -38,3 +39,17 @@ def room_maps(shares: Any, surface_normals: Any, xp: ModuleType = np) -> RoomMap
     wall = left + front + right
     edges = [floor * wall, left * front + front * right + left * right, ceiling * wall]
     return RoomMaps(xp.stack([floor, wall, ceiling], -1), 4 * xp.stack(edges, -1), shares @ surface_normals)
+
+
+def plane_maps(
+    ids: UInt8[np.ndarray, "height width"], normals: Float[np.ndarray, "ids 3"], grid: int, blur: float
+) -> RoomMaps:
+    """The maps of a room with any number of walls, from each pixel's plane. The ids are those of a `Shell`."""
+    shares = np.zeros((grid, grid, len(normals)), np.float32)
+    for each in np.flatnonzero(np.bincount(ids.ravel())):
+        pooled = cv2.resize((ids == each).astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
+        shares[..., each] = cv2.GaussianBlur(pooled, (0, 0), blur)
+    floor, ceiling, walls = shares[..., FLOOR], shares[..., CEILING:FIRST_WALL].sum(-1), shares[..., FIRST_WALL:]
+    wall = walls.sum(-1)
+    edges = np.dstack([floor * wall, (wall**2 - (walls**2).sum(-1)) / 2, ceiling * wall])
+    return RoomMaps(np.dstack([floor, wall, ceiling]), (4 * edges).clip(0, 1), shares @ normals)

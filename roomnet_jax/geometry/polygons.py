@@ -1,7 +1,9 @@
 """Polygons in a picture. All run clockwise on the screen, so the inside is on the right hand of each side."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, UInt8
 
 Points = Float[np.ndarray, "points 2"]
 Point = Float[np.ndarray, "2"]
@@ -61,9 +63,37 @@ def corners_between(start: Point, end: Point, width: int, height: int) -> list[P
 def fill(polygon: Points, width: int, height: int) -> Bool[np.ndarray, "height width"]:
     """The pixels whose centres are inside. Unlike OpenCV's and Pillow's, neighbouring polygons share no pixel."""
     crossings = np.zeros((height, width + 1), bool)
+    for rows, columns in _crossings(polygon, width, height):
+        crossings[rows, columns] ^= True
+    return np.logical_xor.accumulate(crossings[:, :width], axis=1)
+
+
+def tile(convex: Sequence[Points], ids: Sequence[int], width: int, height: int) -> UInt8[np.ndarray, "height width"]:
+    """Each pixel's id, for convex polygons that cover the picture. It agrees with `fill`, and is far faster."""
+    starts, owners = [], []
+    for polygon, own in zip(convex, ids, strict=True):
+        left, right = np.full(height, np.inf), np.full(height, -np.inf)
+        for rows, columns in _crossings(polygon, width, height):
+            left[rows], right[rows] = np.minimum(left[rows], columns), np.maximum(right[rows], columns)
+        rows = np.flatnonzero(right > left)
+        starts.append(rows * width + left[rows].astype(int))
+        owners.append(np.full(len(rows), own, np.uint8))
+    order = np.argsort(first := np.concatenate(starts))
+    lengths = np.diff(first[order][1:], prepend=0, append=width * height)
+    return np.repeat(np.concatenate(owners)[order], lengths).reshape(height, width)
+
+
+def depth_inside(convex: Points, points: Float[np.ndarray, "*points 2"]) -> Float[np.ndarray, "*points"]:
+    """How far each point is from the nearest side. It is negative outside."""
+    sides = np.roll(convex, -1, axis=0) - convex
+    lengths = np.linalg.norm(sides, axis=1)
+    inwards, starts = (sides[:, ::-1] * (-1, 1))[lengths > 1e-9] / lengths[lengths > 1e-9, None], convex[lengths > 1e-9]
+    return (points @ inwards.T - (starts * inwards).sum(1)).min(-1)
+
+
+def _crossings(polygon: Points, width: int, height: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each side, the rows that it crosses, and the first column to its right in each."""
     for side in zip(polygon, np.roll(polygon, -1, axis=0), strict=True):
         (x0, y0), (x1, y1) = sorted(side, key=lambda point: point[1])
         rows = np.arange(max(np.ceil(y0), 0), min(np.ceil(y1), height)).astype(int)
-        columns = np.ceil(x0 + (rows - y0) * (x1 - x0) / (y1 - y0))
-        crossings[rows, np.clip(columns, 0, width).astype(int)] ^= True
-    return np.logical_xor.accumulate(crossings[:, :width], axis=1)
+        yield rows, np.ceil(x0 + (rows - y0) * (x1 - x0) / (y1 - y0)).clip(0, width).astype(int)

@@ -101,13 +101,29 @@ class Room:
         faces = (cell_centres(*self.camera.size, *size) @ self.inverse_depths().T).argmax(-1)
         return (FACE_NORMALS @ self.camera.rotation).astype(np.float32)[faces]
 
+    def depth_map(self, size: tuple[int, int]) -> Float[np.ndarray, "height width"]:
+        """The empty room's depth along the camera's axis, with the picture squashed to this (width, height)."""
+        x = cell_centres(*self.camera.size, size[0], 1)[..., 0].astype(np.float32)
+        y = cell_centres(*self.camera.size, 1, size[1])[..., 1].astype(np.float32)
+        planes = self.inverse_depths()[np.isfinite(self.distances)].astype(np.float32)
+        return 1 / np.max([a * x + (b * y + c) for a, b, c in planes], axis=0, initial=1e-6)
+
+    def points(self, pixels: Float[np.ndarray, "*pixels 2"]) -> Float[np.ndarray, "*pixels 3"]:
+        """Where each pixel's ray leaves the room, measured from the camera along the world's axes."""
+        homogeneous = np.concatenate([pixels, np.ones_like(pixels[..., :1])], axis=-1)
+        nearness = (homogeneous @ self.inverse_depths().T).max(-1, keepdims=True)
+        return homogeneous @ self.camera.pixel_to_ray.T / np.maximum(nearness, 1e-6)
+
     def keeping(self, faces: set[int]) -> "Room":
         """This room with every other face made unknown."""
         return Room(self.camera, tuple(d if face in faces else np.inf for face, d in enumerate(self.distances)))
 
     def facing_front(self) -> "Room":
         """The same room, with the world turned by right angles so that yaw is within ±45°."""
-        turns = round(self.camera.yaw / (np.pi / 2))
+        return self.turned(round(self.camera.yaw / (np.pi / 2)))
+
+    def turned(self, turns: int) -> "Room":
+        """The same room, with the world turned so that yaw is less by this many right angles."""
         camera = dataclasses.replace(self.camera, yaw=self.camera.yaw - turns * np.pi / 2)
         return Room(camera, (*self.distances[:LEFT], *np.roll(self.distances[LEFT:], turns).tolist()))
 

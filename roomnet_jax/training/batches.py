@@ -1,5 +1,6 @@
 """The batch for each step. It follows from the seed and the step alone, whatever the number of devices and hosts."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,6 @@ def batches(samples: grain.MapDataset[Any], size: int, seed: int, steps: range) 
         return jax.tree.map(lambda *leaves: np.stack(leaves), *own), rows < size
 
     local = grain.MapDataset.source(steps).map(read)
-    sharding = shardings()[1]
-    for batch in local.to_iter_dataset(grain.ReadOptions(num_threads=4, prefetch_buffer_size=4)):
+    sharding, threads = shardings()[1], min(max(os.cpu_count() or 0, 4), 16)
+    for batch in local.to_iter_dataset(grain.ReadOptions(num_threads=threads, prefetch_buffer_size=threads)):
         yield jax.tree.map(lambda leaf: jax.make_array_from_process_local_data(sharding, leaf), batch)

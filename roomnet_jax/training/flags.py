@@ -13,8 +13,11 @@ from flax import traverse_util
 from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.files import read_record
+from roomnet_jax.model_files import frozen
 
 _AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "data.patches")
+_REPLACED = ("pretrained_furniture", "pretrained_normals")
 
 
 def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
@@ -24,10 +27,16 @@ def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
         epilog="Change any field of the config with --config.FIELD=VALUE, as in --config.batch_size=8.",
         allow_abbrev=False,
     )
-    parser.add_argument("--config", required=True, metavar="FILE[:OPTION]", help="such as configs/mred.py:quick")
+    parser.add_argument(
+        "--config", required=True, metavar="FILE[:OPTION]", help="such as configs/mred.py:quick, or a run's config.json"
+    )
     parser.add_argument("--workdir", type=Path, help="for checkpoints, logs and the model (default: runs/CONFIG)")
     known, rest = parser.parse_known_args(arguments)
-    config, name = load_config(known.config)
+    if known.config.endswith(".json"):
+        config, default = _recorded(record := Path(known.config).expanduser()), record.parent
+    else:
+        config, name = load_config(known.config)
+        default = Path("runs") / name
     while rest:
         flag, has_value, text = rest.pop(0).partition("=")
         if not flag.startswith("--config."):
@@ -38,7 +47,7 @@ def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
     for field, value in traverse_util.flatten_dict(config.to_dict(), sep=".").items():
         if isinstance(value, int | float) and value < (least := int(field in _AT_LEAST_ONE)):
             raise RoomNetError(f"config.{field} must be at least {least}, not {value}.")
-    return config, (known.workdir or Path("runs") / name).expanduser()
+    return config, (known.workdir or default).expanduser()
 
 
 def load_config(argument: str) -> tuple[ConfigDict, str]:
@@ -50,6 +59,10 @@ def load_config(argument: str) -> tuple[ConfigDict, str]:
     )
     if not path.is_file() and path.parent.name in ("configs", ""):
         path = installed / f"{path.stem}.py"
+    if not path.is_file() and path.stem in _REPLACED:
+        raise RoomNetError(
+            f"The scene network gives what {file} trained. Train configs/scene.py or configs/finetune.py."
+        )
     if not path.is_file() or "get_config" not in (names := runpy.run_path(str(path))):
         choices = sorted(f"configs/{each.name}" for each in installed.glob("[a-z]*.py") if "base" not in each.stem)
         raise RoomNetError(f"{file} is not a config file with a get_config(). There are: {', '.join(choices)}.")
@@ -57,6 +70,14 @@ def load_config(argument: str) -> tuple[ConfigDict, str]:
         raise RoomNetError(f"{file} takes no option, so leave out `:{option}`.")
     config = names["get_config"](*[option] if option else [])
     return config.lock(), f"{path.stem}_{Path(option).name}" if option else path.stem
+
+
+def _recorded(path: Path) -> ConfigDict:
+    """The config of a run, from its work folder."""
+    if "task" not in (settings := read_record(path)):
+        raise RoomNetError(f"{path} is not the record of a run.")
+    machine = load_config("configs/mred.py")[0].machine
+    return ConfigDict(traverse_util.unflatten_dict(frozen(settings), sep=".") | {"machine": machine}).lock()
 
 
 def override(config: ConfigDict, field: str, text: str) -> None:

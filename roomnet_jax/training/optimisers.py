@@ -31,7 +31,40 @@ def make_optimiser(config: ConfigDict, steps: int) -> optax.GradientTransformati
         )
     else:
         raise RoomNetError(f"There is no optimiser called {config.name}. There are: sgd, adamw, muon.")
+    if "encoder_rate" in config:
+        update = _with_encoder(config, update, rate)
     return optax.chain(optax.clip_by_global_norm(1.0), update)
+
+
+def _with_encoder(config: ConfigDict, others: optax.GradientTransformation, rate: Any) -> optax.GradientTransformation:
+    """A pretrained encoder learns by AdamW: its last block at `encoder_rate`, and lower ones ever slower."""
+
+    def slowed(updates: Any, _: Any) -> Any:
+        last, share = max(map(block_number, updates["encoder"])), config.encoder_rate / config.learning_rate
+        encoder = {
+            name: optax.tree.scale(share * config.layer_decay ** (last - max(block_number(name), 1)), layer)
+            for name, layer in updates["encoder"].items()
+        }
+        return updates | {"encoder": encoder}
+
+    def label(path: Any, _: Any) -> str:
+        if path[0].key != "encoder" or path[1].key.startswith("tap"):
+            return "others"
+        return "frozen" if is_frozen(path[1].key, config.frozen_blocks) else "encoder"
+
+    adamw = optax.adamw(rate, config.momentum, 0.98, weight_decay=config.weight_decay, mask=_kernels)
+    parts = {"others": others, "encoder": optax.chain(adamw, optax.stateless(slowed)), "frozen": optax.set_to_zero()}
+    return optax.partition(parts, lambda params: jax.tree.map_with_path(label, params))
+
+
+def is_frozen(layer: str, frozen_blocks: int) -> bool:
+    """Whether a layer of the encoder is one of its first blocks, or lies below them."""
+    return bool(frozen_blocks) and block_number(layer) <= frozen_blocks and not layer.startswith("tap")
+
+
+def block_number(layer: str) -> int:
+    """0 for what is no transformer block."""
+    return int(layer.removeprefix("block")) if layer.startswith("block") else 0
 
 
 def _kernels(params: Any) -> Any:

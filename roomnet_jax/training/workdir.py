@@ -15,6 +15,13 @@ from roomnet_jax.errors import RoomNetError
 from roomnet_jax.files import replacing
 
 _WRITTEN_BY_A_RUN = ("checkpoints", "model")
+_FROZEN_ONLY = {
+    **dict.fromkeys(("attention_width", "attention_depth", "rotary", "residual", "pooled_type", "dense_head"), 0),
+    "attention_heads": 2,
+}
+_IDLE = {f"model.architecture.{name}": value for name, value in _FROZEN_ONLY.items()}
+_IDLE |= {"data.input_size": 0, "data.kept_patches": 0}
+"""Release 0.1.0 recorded these for the paper's runs too, where they did nothing."""
 
 
 def check(workdir: Path, config: ConfigDict) -> None:
@@ -29,10 +36,16 @@ def check(workdir: Path, config: ConfigDict) -> None:
         old = dict(json.loads(record.read_bytes()))
     except (ValueError, TypeError) as error:
         raise RoomNetError(f"{record} is not the record of a run. {advice}") from error
+    old = {key: value for key, value in old.items() if key in new or key not in _IDLE or value != _IDLE[key]}
     if changes := [
         f"{key} was {old.get(key)}, now {new.get(key)}" for key in old | new if old.get(key) != new.get(key)
     ]:
+        advice += f" To resume that run, give --config={record}."
         raise RoomNetError(f"{workdir} holds a run with another config: {'; '.join(changes[:5])}. {advice}")
+
+
+def has_checkpoint(workdir: Path) -> bool:
+    return any(each.name.isdigit() for each in workdir.glob("checkpoints/*"))
 
 
 def _settings(config: ConfigDict) -> dict[str, Any]:

@@ -11,10 +11,11 @@ import scipy.io
 from PIL import Image
 
 from roomnet_jax import cli
-from roomnet_jax.datasets import catalogue, nyuv2, panoramas
-from roomnet_jax.datasets.ray_tracer import render
-from roomnet_jax.datasets.rendered import rendered_example
-from roomnet_jax.datasets.scenes import furnish
+from roomnet_jax.datasets import catalogue
+from roomnet_jax.datasets.rendering.ray_tracer import render
+from roomnet_jax.datasets.rendering.scenes import furnish
+from roomnet_jax.datasets.sources import nyuv2, panoramas
+from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.room import FACE_NORMALS, Room
 
@@ -114,6 +115,7 @@ def test_nyuv2(form, tmp_path):
     assert np.abs(example.image.astype(int) - picture.image).mean() < 3
     assert np.mean(example.surfaces != ids) < 0.02
     np.testing.assert_array_equal(example.furniture == 2, picture.is_furniture)
+    np.testing.assert_array_equal(example.classes, np.array([1, 2, 3, 10])[kinds])
     cosines = np.sum(example.normals * cv2.resize(picture.normals, example.normals.shape[1::-1]), -1)
     assert np.median(cosines[example.normals.any(-1)]) > 0.995
     assert example.normals[:, 190:].any() == (form == "frames")

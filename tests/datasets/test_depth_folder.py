@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from roomnet_jax import RoomNetError
-from roomnet_jax.datasets import catalogue, nyuv2
+from roomnet_jax.datasets import catalogue
+from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.directions import angles
 

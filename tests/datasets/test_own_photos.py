@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import roomnet_jax
-from roomnet_jax import RoomNetError, cli, main
-from roomnet_jax.datasets import catalogue, own_photos
-from roomnet_jax.datasets.rendered import rendered_example
+from roomnet_jax import RoomNetError, cli
+from roomnet_jax.datasets import catalogue
+from roomnet_jax.datasets.labels import own_photos
 
 
 def add(folder, name, example, **changes):
@@ -75,13 +74,3 @@ def test_a_rooms_photos_stay_in_one_split(example, tmp_path):
         for s in ("train", "validation")
     )
     assert (len(train), len(validation)) == (8, 2) and not set(train) & set(validation)
-
-
-@pytest.mark.slow
-def test_fine_tuning_the_shipped_model(tmp_path, capsys):
-    for index in range(3):
-        add(tmp_path / "my photos", f"room{index}", rendered_example(f"own {index}", 5, 320))
-    flags = "--config.steps=2", "--config.batch_size=2", f"--workdir={tmp_path / 'run'}"
-    assert main.main([f"--config=configs/finetune.py:{tmp_path / 'my photos'}", *flags]) == 0
-    tuned, shipped = (roomnet_jax.load(model)(cli.EXAMPLE).surface_ids() for model in (tmp_path / "run", None))
-    assert np.mean(tuned != shipped) < 0.03

@@ -7,7 +7,9 @@ from PIL import Image
 
 from roomnet_jax import cli
 from roomnet_jax.datasets import catalogue
+from roomnet_jax.datasets.example import Example
 from roomnet_jax.evaluation import normal_scores, scores
+from roomnet_jax.evaluation.visible_scores import ClassScores, DepthScores
 from roomnet_jax.geometry.metrics import pixel_errors
 
 
@@ -87,3 +89,18 @@ def test_pixel_errors_agree_with_the_independent_scorer(real_data):
         assert pixel_errors(truth, predicted) == pytest.approx(
             (theirs(truth, predicted, truth > 0), theirs(truth, predicted))
         )
+
+
+def test_depth_and_classes_by_hand():
+    truth = Example(
+        "a",
+        None,
+        depth=np.float32([[2, 4, 0, 1]]),
+        classes=np.uint8([[1, 1, 4, 5, 0, 0]]),
+        furniture=np.uint8([[1, 1, 1, 1, 2, 0]]),
+    )
+    depth, classes = DepthScores(), ClassScores()
+    depth.add(truth, np.float32([[2.2, 4.4, 9, 1.4]]))
+    classes.add(truth, np.uint8([[1, 7, 1, 5, 1, 1]]))
+    assert list(depth.summary().values()) == pytest.approx([20, 100 * 0.3 / 1.1 / 3, 200 / 3], rel=1e-5)
+    assert classes.summary() == {"class_accuracy": 50, "wall_iou": 25, "openings_taken_for_wall": 50}

@@ -1,27 +1,34 @@
+import dataclasses
+
 import cv2
 import numpy as np
 import pytest
 
-from roomnet_jax.datasets.rendered import rendered_example
-from roomnet_jax.datasets.scenes import random_room
-from roomnet_jax.geometry import depth, fitting, masks, soft_room, strips
+from roomnet_jax.datasets.rendering.scenes import random_room
+from roomnet_jax.datasets.sources.rendered import rendered_example
+from roomnet_jax.edges import strips
+from roomnet_jax.edges.sharpening import sharpen
+from roomnet_jax.geometry import depth
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.lines import find_segments
+from roomnet_jax.geometry.evidence import Evidence
+from roomnet_jax.geometry.fit import box, soft_room
+from roomnet_jax.geometry.fit.lines import find_segments
 from roomnet_jax.geometry.maps import room_maps, soft_surfaces
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.sharpening import sharpen
+from roomnet_jax.geometry.shell import Shell
+from roomnet_jax.geometry.upsampling import Upsampler
 
 
 def maps_of(room):
-    return room_maps(soft_surfaces(room.layout().draw(), 40), room.surface_normals())
+    return Evidence(room_maps(soft_surfaces(room.layout().draw(), 40), room.surface_normals()))
 
 
 @pytest.mark.parametrize("room_type", range(11))
 def test_exact_maps_or_an_exact_mask_give_back_the_layout(room_type):
     room = random_room(room_type, 320, np.random.default_rng(room_type))
     ids, size = room.layout().draw(), room.camera.size
-    for fitted in fitting.fit_to_maps(maps_of(room), size).room, fitting.fit_to_mask(ids, size).room:
+    for fitted in box.fit_box(maps_of(room), size).room, box.fit_to_mask(ids, size).room:
         assert fitted.layout().type == room_type
         assert np.mean(fitted.layout().draw() != ids) < 0.015
         assert abs(fitted.camera.yaw) <= np.pi / 4
@@ -29,7 +36,7 @@ def test_exact_maps_or_an_exact_mask_give_back_the_layout(room_type):
 
 def test_without_the_priors_pull_a_full_view_gives_back_the_camera_and_the_proportions():
     room = Room(Camera.centred(400, 300, *np.radians([80, 12, -6, 2])), (1.5, 1.1, 2.2, 4.5, 1.4, np.inf))
-    fitted = fitting.fit_to_maps(maps_of(room), (400, 300), weights=fitting.Weights(prior=0.00001)).room
+    fitted = box.fit_box(maps_of(room), (400, 300), weights=box.Weights(usual=0.00001)).room
     angles = [fitted.camera.horizontal_fov, fitted.camera.yaw, fitted.camera.pitch, fitted.camera.roll]
     np.testing.assert_allclose(np.degrees(angles), [80, 12, -6, 2], atol=1)
     np.testing.assert_allclose(np.divide(fitted.distances, fitted.distances[0]) * 1.5, room.distances, rtol=0.03)
@@ -40,7 +47,7 @@ def test_the_photos_lines_straighten_leaning_maps():
     camera = example.camera
     leaning = Room(Camera(**vars(camera) | {"roll": camera.roll + np.radians(2.5)}), example.room.distances)
     without, settled = (
-        fitting.fit_to_maps(maps_of(leaning), camera.size, *lines).room.camera.roll - camera.roll
+        box.fit_box(maps_of(leaning), camera.size, *lines).room.camera.roll - camera.roll
         for lines in ([], [find_segments(example.image)])
     )
     assert np.degrees(without) > 2 and abs(settled) < 0.6 * without
@@ -48,22 +55,22 @@ def test_the_photos_lines_straighten_leaning_maps():
 
 def test_a_given_focal_length_is_kept():
     room = Room(Camera.centred(400, 300, *np.radians([105, 12, -6, 2])), (1.5, 1.1, 2.2, 4.5, 1.4, np.inf))
-    fitted = fitting.fit_to_maps(maps_of(room), (400, 300), focal=room.camera.focal).room
+    fitted = box.fit_box(maps_of(room), (400, 300), focal=room.camera.focal).room
     assert fitted.camera.focal == pytest.approx(room.camera.focal, rel=1e-5)
     np.testing.assert_allclose(np.divide(fitted.distances, fitted.distances[0]) * 1.5, room.distances, rtol=0.04)
 
 
 def test_the_end_of_a_long_corridor_is_kept():
     corridor = Room(Camera.centred(400, 300, np.radians(80)), (1.5, 1, 1, 60, 1, np.inf))
-    assert soft_room.seen_part(corridor).distances == corridor.distances
+    assert soft_room.seen_faces(corridor) == {0, 1, 2, 3, 4}
     sliver = Room(corridor.camera, (1.5, 1, 2.515, 3, 9, np.inf))
-    assert soft_room.seen_part(sliver).distances == (1.5, 1, np.inf, 3, np.inf, np.inf)
+    assert soft_room.seen_faces(sliver) == {0, 1, 3}
 
 
 def test_sharpening_moves_the_edges_to_where_the_strips_see_them_and_level_strips_move_nothing():
     truth = Room(Camera.centred(640, 480, *np.radians([70, 8, -6, 0])), (1.5, 1.1, 1.8, 4.5, 1.6, np.inf))
     off = Room(truth.camera, (1.55, 1.06, 1.87, 4.5, 1.55, np.inf))
-    fit, ids = fitting.fit_to_maps(maps_of(off), (640, 480)), truth.layout().draw()
+    fit, ids = box.fit_box(maps_of(off), (640, 480)), truth.layout().draw()
     places = strips.find_places(fit.room, 48)
     crossings = np.diff(strips.cut(ids, (640, 480), places, 49, cv2.INTER_NEAREST)[:, 15]) != 0
     chances = (crossings + 1e-6) / (crossings + 1e-6).sum(1, keepdims=True)
@@ -72,16 +79,27 @@ def test_sharpening_moves_the_edges_to_where_the_strips_see_them_and_level_strip
     np.testing.assert_allclose(sharpen(fit, places, np.full((48, 48), 1 / 48)).parameters, fit.parameters, atol=1e-6)
 
 
-def test_a_mask_follows_the_photos_edges_and_not_the_maps_cells():
+def test_an_enlarged_map_follows_the_photos_edges_and_takes_none_of_its_texture():
     photo = np.full((900, 1400, 3), 200, np.uint8)
     cv2.fillPoly(photo, [np.array([[213, 899], [333, 301], [907, 417], [1013, 899]])], (90, 60, 40))
     truth = photo[..., 0] < 150
     coarse = cv2.GaussianBlur(
-        cv2.resize(np.float32(np.roll(truth, 15, 1)), (40, 40), interpolation=cv2.INTER_AREA), (0, 0), 2
+        cv2.resize(np.float32(np.roll(truth, 6, 1)), (160, 160), interpolation=cv2.INTER_AREA), (0, 0), 1
     )
     plain = cv2.resize(coarse, (1400, 900)) > 0.5
-    assert np.mean(masks.follow_edges(coarse, photo) != truth) < np.mean(plain != truth) / 3
-    assert not masks.follow_edges(np.zeros((40, 40)), photo).any() and masks.follow_edges(coarse * 0 + 0.6, photo).all()
+    assert np.mean((Upsampler(photo)(coarse) > 0.5) != truth) < np.mean(plain != truth) / 3
+    noise = np.random.default_rng(0).integers(0, 256, photo.shape, np.uint8)
+    np.testing.assert_allclose(Upsampler(noise)(np.full((40, 40), 0.7, np.float32)), 0.7, atol=1e-6)
+
+
+def test_a_shifted_lens_is_found_from_a_rough_guess_and_a_nearly_centred_one_is_centred(evidence_of):
+    camera = dataclasses.replace(Camera.centred(640, 480, *np.radians([90, 20, 0, 0])), cy=148)
+    evidence = evidence_of(Shell.of_box(Room(camera, (1.4, 1.1, 2, 4, 2.5, np.inf))))
+    guess = evidence.camera._replace(
+        mean=evidence.camera.mean + np.array([0.05, 0.008, 0.02, -0.03, 0]), error=5 * evidence.camera.error
+    )
+    found = box.fit_box(dataclasses.replace(evidence, camera=guess), (640, 480)).room.camera
+    assert (found.cx, found.cy, np.degrees(found.pitch)) == (319.5, pytest.approx(148, abs=10), pytest.approx(0, abs=1))
 
 
 def test_segments_are_in_the_photos_own_pixels_and_leave_out_its_frame():

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -19,6 +20,7 @@ def test_a_wheel_from_a_git_url_predicts_and_with_the_extra_trains(root, tmp_pat
     python, roomnet = (tmp_path / "env" / "bin" / name for name in ("python", "roomnet"))
     run(python, "-m", "pip", "wheel", "--no-deps", f"git+{root.as_uri()}")
     [wheel] = tmp_path.glob("*.whl")
+    assert "roomnet_jax/page/static/index.html" in zipfile.ZipFile(wheel).namelist()
     run(python, "-m", "pip", "install", wheel)
     run(roomnet, "predict", "--example")
     assert json.loads((tmp_path / "results" / "example" / "layout.json").read_text())["type"] == 0

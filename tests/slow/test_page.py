@@ -1,41 +1,38 @@
-"""`roomnet serve` in headless Chromium, and `room.glb` in Khronos's validator."""
+"""Each of the page's jobs, in headless Chromium."""
 
+import io
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-import roomnet_jax
 from roomnet_jax import cli
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
+LEFT_WALL, FRONT_WALL, FLOOR = (60, 110), (330, 150), (400, 430)
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    """The page's, started in an environment that asks Gradio for more than it should give."""
+    """The page's, started behind a proxy that is not there. Nothing stays on the disk when its terminal closes."""
     scratch = tmp_path_factory.mktemp("scratch")
-    wishes = {
-        "GRADIO_SERVER_NAME": "127.0.0.2",
-        "GRADIO_ALLOWED_PATHS": str(cli.EXAMPLE.parent),
-        "TMPDIR": str(scratch),
-    }
+    environment = os.environ | {"http_proxy": "http://127.0.0.1:9", "no_proxy": "", "TMPDIR": str(scratch)}
     command = [sys.executable, "-m", "roomnet_jax.cli", "serve"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | wishes) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=scratch) as server:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            yield re.search(r"http://127\.0\.0\.1:\d+/\S+/", server.stdout.readline())[0]
         finally:
-            server.terminate()
+            server.send_signal(signal.SIGHUP)
     assert not [path for path in scratch.rglob("*") if path.is_file()]
 
 
@@ -50,73 +47,124 @@ def page(address):
         "--enable-unsafe-swiftshader",
     )
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium, args=flags).new_page(
-            viewport={"width": 1280, "height": 1300}
-        )
-        elsewhere = []
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        tab, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
 
         def refuse(route):
-            elsewhere.append(route.request.url)
+            faults.append(route.request.url)
             route.abort()
 
-        tab.route(lambda url: not url.startswith(address), refuse)
+        tab.route(lambda url: not url.startswith((address, "blob:")), refuse)
+        tab.on("pageerror", faults.append)
         tab.goto(address)
+        expect(tab.locator("#summary")).to_contain_text("estimated from the picture")
         yield tab
-    assert not elsewhere
+    assert not faults
 
 
-def test_a_photo_gives_pictures_a_room_that_turns_and_files_that_follow_the_cameras_height(page, tmp_path):
-    page.locator("input[type=file]").first.set_input_files(cli.EXAMPLE)
-    text, room = page.get_by_label("Result"), page.locator("canvas")
-    expect(text).to_have_value(re.compile(r"room height 2\.\d+ m.*camera 1\.5 m"))
-    expect(page.locator("img[src*='gradio_api/file']")).to_have_count(2)
-    page.wait_for_timeout(8000)
-    page.screenshot(path=tmp_path / "page.png")
-    before, box = room.screenshot(), room.bounding_box()
-    page.mouse.move(box["x"] + 300, box["y"] + 200)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 400, box["y"] + 230, steps=5)
-    page.mouse.up()
-    page.wait_for_timeout(2000)
-    assert room.screenshot(path=tmp_path / "turned.png") != before
-
-    page.get_by_label("Camera height in metres").fill("3")
-    expect(text).to_have_value(re.compile(r"room height 5\.\d+ m"))
-    with page.expect_download() as download:
-        page.locator("a[download='layout.json']").click()
-    content = json.loads(Path(download.value.path()).read_text())
-    assert (content["camera"]["height_m"], content["image"]["path"]) == (3, "example.jpg")
+def settled(page):
+    expect(page.locator("#busy")).to_be_hidden()
+    page.wait_for_timeout(150)
+    expect(page.locator("#busy")).to_be_hidden()
 
 
-def test_a_bad_or_huge_file_gets_a_message(page, tmp_path):
-    (tmp_path / "notes.jpg").write_text("hello")
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "notes.jpg")
-    expect(page.get_by_label("Result")).to_have_value(re.compile("not a photo in a known format"))
-    page.reload()
-    with (tmp_path / "huge.jpg").open("wb") as file:
-        file.truncate(101 * 2**20)
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "huge.jpg")
-    expect(page.get_by_text(re.compile("size", re.I)).first).to_be_visible()
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    settled(page)
 
 
-@pytest.mark.parametrize(
-    ("path", "headers", "status"), [("", {"Host": "other.invalid"}, 400), (f"gradio_api/file={cli.EXAMPLE}", {}, 403)]
-)
-def test_other_names_and_other_files_are_refused(path, headers, status, address):
-    with pytest.raises(urllib.error.HTTPError, match=str(status)):
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            urllib.request.Request(address + path, headers=headers)
-        )
+def click(page, pixel):
+    box = page.locator("#marks").bounding_box()
+    page.locator("#marks").click(position={"x": pixel[0] / 640 * box["width"], "y": pixel[1] / 480 * box["height"]})
+    settled(page)
 
 
-def test_the_glb_passes_the_khronos_validator(tmp_path):
-    if not shutil.which("npm"):
-        pytest.skip("needs Node.js")
-    subprocess.run(["npm", "install", "--silent", "--prefix", tmp_path, "gltf-validator@2.0.0-dev.3.10"], check=True)
-    script = "require('gltf-validator').validateBytes(fs.readFileSync(0)).then(r => console.log(JSON.stringify(r)))"
-    room = roomnet_jax.predict(cli.EXAMPLE)
-    for result in room, *map(roomnet_jax.predict, (room.photo[:250, :200], np.zeros((40, 900), np.uint8))):
-        done = subprocess.run(
-            ["node", "-e", script], input=result.to_glb(), capture_output=True, cwd=tmp_path, check=True
-        )
-        assert [each for each in json.loads(done.stdout)["issues"]["messages"] if each["severity"] < 2] == []
+def download(page, name):
+    with page.expect_download() as file:
+        press(page, name)
+    return Path(file.value.path()).read_bytes()
+
+
+def picture(content):
+    return np.asarray(Image.open(io.BytesIO(content)).convert("RGB")).astype(int)
+
+
+def test_measuring_setting_the_scale_and_a_quote(page, tmp_path):
+    click(page, FRONT_WALL)
+    click(page, FLOOR)
+    expect(page.locator("#measured")).to_have_text(re.compile(r"That is \d\.\d\d m \(\d"))
+    page.get_by_label("Its true length").fill("3,2")
+    press(page, "Set the scale")
+    expect(page.locator("#measured")).to_have_text("That is 3.20 m.")
+    page.screenshot(path=tmp_path / "measured.png")
+
+    for typed, answer in (("240", "type 240 cm"), ("tall", "is not a length"), ("8", "Is that right?")):
+        page.get_by_label("Metres", exact=True).fill(typed)
+        press(page, "Use it")
+        expect(page.get_by_role("alert")).to_contain_text(answer)
+    assert json.loads(download(page, "layout.json"))["scale"] == "distance"
+    page.get_by_label("Metres", exact=True).fill("240 cm")
+    press(page, "Use it")
+    content = json.loads(download(page, "layout.json"))
+    assert content["room"]["height_m"] == pytest.approx(2.4)
+    expect(page.locator("#quote")).to_contain_text(f"{content['walls'][1]['net_area_m2']:.1f} m²")
+    assert f"{content['walls'][1]['width_m']:.2f} m" in download(page, "plan.svg").decode()
+
+
+def test_painting_flooring_and_furnishing_and_the_download_is_what_is_shown(page, tmp_path):
+    press(page, "Paint")
+    page.get_by_label("Colour").fill("#ff0000")
+    click(page, LEFT_WALL)
+    press(page, "Floor")
+    press(page, "Oak")
+    press(page, "Furnish")
+    click(page, FLOOR)
+    page.screenshot(path=tmp_path / "edited.png")
+    edited, original = picture(download(page, "Download this picture")), picture(cli.EXAMPLE.read_bytes())
+    assert edited[LEFT_WALL[::-1]][1] < 30 and np.abs(edited - original)[FRONT_WALL[::-1]].max() < 9
+    assert np.abs(edited - original)[450:, 300:500].mean() > 20
+    assert np.abs(picture(page.locator("#picture").screenshot())[:480, :640] - edited).mean() < 5
+    press(page, "Undo")
+    assert np.abs(picture(download(page, "Download this picture")) - edited)[380:420, 380:420].mean() > 10
+
+
+def test_each_view_has_its_key_and_the_room_turns_but_never_to_nothing(page, tmp_path):
+    for name, words in (("Depth", " m"), ("Classes", "window"), ("Normals", "faces up"), ("Plan", ""), ("3D", "Drag")):
+        press(page, name)
+        expect(page.locator("#key")).to_contain_text(words)
+    room = page.locator("#room")
+    first, box = room.screenshot(path=tmp_path / "room.png"), room.bounding_box()
+    for across, down in ((900, 500), (-900, -500)):
+        page.mouse.move(box["x"] + 400, box["y"] + 300)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 400 + across, box["y"] + 300 + down, steps=3)
+        page.mouse.up()
+        turned = picture(room.screenshot())
+        assert np.abs(turned - picture(first)).mean() > 3 and np.mean(turned.max(-1) > 70) > 0.05
+    press(page, "Reset the view")
+    assert np.abs(picture(room.screenshot()) - picture(first)).mean() < 0.5
+    page.mouse.wheel(0, 900)
+    page.get_by_label("Photo", exact=True).set_input_files(cli.EXAMPLE)
+    expect(page.locator("#title")).to_have_text("example.jpg")
+    settled(page)
+    assert np.abs(picture(room.screenshot()) - picture(first)).mean() < 0.5
+
+
+def test_at_a_phones_width_a_dropped_photo_a_bad_file_and_an_expired_result(page, tmp_path):
+    page.set_viewport_size({"width": 360, "height": 740})
+    drop = """async ([name, text]) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text ?? await (await fetch("example.jpg")).blob()], name));
+        document.dispatchEvent(new DragEvent("drop", {dataTransfer, cancelable: true}));
+    }"""
+    page.evaluate(drop, ["notes.jpg", "hello"])
+    expect(page.get_by_role("alert")).to_contain_text("notes.jpg cannot be used: not a photo")
+    with page.expect_response(lambda response: response.request.method == "POST") as sent:
+        page.evaluate(drop, ["<b>mine</b>.jpg", None])
+    expect(page.locator("#title")).to_have_text("<b>mine</b>.jpg")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.screenshot(path=tmp_path / "phone.png", full_page=True)
+
+    page.evaluate("(key) => fetch(`results/${key}`, {method: 'DELETE'})", sent.value.json()["id"])
+    press(page, "Depth")
+    expect(page.get_by_role("alert")).to_contain_text("expired")

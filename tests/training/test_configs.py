@@ -6,24 +6,26 @@ import numpy as np
 import pytest
 
 from roomnet_jax import RoomNetError, load, main
-from roomnet_jax.inference import saved_model
-from roomnet_jax.inference.furniture import FurnitureMap
-from roomnet_jax.tasks.edges import labelled_strips
-from roomnet_jax.tasks.layout import LayoutTask
+from roomnet_jax.edges.task import labelled_strips
+from roomnet_jax.roomnet.frozen.task import FrozenTask
+from roomnet_jax.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
 from roomnet_jax.training.step import initial_state, make_step
 
 FILES = sorted(path.stem for path in (Path(__file__).parents[2] / "configs").glob("[a-z]*.py"))
-VARIANTS = [name for name in FILES if not name.startswith(("base", "pretrained", "finetune", "normals"))]
+VARIANTS = [name for name in FILES if not name.startswith(("base", "pretrained", "finetune", "normals", "scene"))]
 
 
 @pytest.mark.parametrize("name", [*VARIANTS, "pretrained"])
 def test_every_config_takes_a_step_that_moves_every_kernel(name):
     config, _ = flags.load_config(f"configs/{name}.py:tiny")
     config.optimiser.update(name="sgd", learning_rate=1.0, weight_decay=0.0)
-    task, optimiser = LayoutTask(config), make_optimiser(config.optimiser, 100)
+    task, optimiser = (
+        (FrozenTask if name == "pretrained" else RoomNetTask)(config),
+        make_optimiser(config.optimiser, 100),
+    )
     state = jax.jit(lambda: initial_state(task, optimiser, 0))()
     before = jax.tree.map(np.array, state["variables"]["params"])
     state, scalars = make_step(task, optimiser, 0)(state, *next(batches(task.samples, 4, 0, range(1))))
@@ -36,11 +38,6 @@ def test_every_config_takes_a_step_that_moves_every_kernel(name):
 
 def test_the_variants_all_differ():
     assert len({flags.load_config(f"configs/{name}.py")[0].to_json() for name in VARIANTS}) == len(VARIANTS) == 9
-
-
-def test_the_shipped_weights_are_the_pretrained_configs():
-    config, _ = flags.load_config("configs/pretrained.py")
-    assert saved_model.ModelSpec.from_dict(config.model.to_dict()) == saved_model.load()[0]
 
 
 def test_without_lsun_the_papers_config_stops_and_names_the_alternatives(tmp_path, monkeypatch):
@@ -75,6 +72,8 @@ def test_any_field_can_be_changed():
         ("--config.data.train=('hedau', 2)", "takes a value like"),
         ("--config=configs/mrde.py", "There are: configs/basic.py"),
         ("--config=configs/mred.py:qiuck", "It has: hedau, quick"),
+        ("--config=configs/pretrained_normals.py", "Train configs/scene.py"),
+        ("--config.start_from=shipped", "use configs/finetune.py"),
         ("--config.model.input_size=100", "multiple of 32"),
         ("--config.model.architecture.dec5=(8,)", "dec5 must end as wide as enc4"),
         ("--config.machine.dtype=half", "float32 or bfloat16"),
@@ -102,24 +101,18 @@ def test_a_view_that_the_model_cannot_train_on_gets_a_plain_message(changes, mes
 def test_a_stem_trains_on_some_patches_predicts_at_a_larger_size_and_starts_the_whole_network(tmp_path, example):
     changes = "--config.model.architecture.steps=0", "--config.data.kept_patches=5"
     main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *changes])
-    stem = load(tmp_path)
-    assert stem.estimate(example.image).heatmaps.shape == (12, 12, 48)
+    stem = load(tmp_path).model
+    assert stem(example.image).furniture.shape == (12, 12)
 
     config, _ = flags.parse(["--config=configs/pretrained.py:tiny", f"--config.start_from={tmp_path}"])
-    started = jax.jit(LayoutTask(config).initialise)(jax.random.key(1))["params"]
+    started = jax.jit(FrozenTask(config).initialise)(jax.random.key(1))["params"]
     jax.tree.map(np.testing.assert_array_equal, started["stem"], stem.variables["params"]["stem"])
     assert "enc4" in started["core"] and "enc4" not in stem.variables["params"]["core"]
 
 
 def test_the_edge_finder_trains_and_takes_the_shipped_ones_place(tmp_path):
     main.main(["--config=configs/pretrained_edges.py:tiny", f"--workdir={tmp_path}"])
-    assert load(tmp_path).sharpener.width == 4
-
-
-def test_the_furniture_finder_trains_and_is_used_only_with_its_own_encoder(tmp_path):
-    main.main(["--config=configs/pretrained_furniture.py:tiny", f"--workdir={tmp_path}"])
-    assert FurnitureMap.load(tmp_path)(np.zeros((1, 4, 4, 8), np.float32)).shape == (16, 16)
-    assert load(tmp_path).furniture is None and load().furniture is not None
+    assert load(tmp_path).edges.width == 4
 
 
 def test_a_training_strip_has_its_edge_in_the_middle(example):

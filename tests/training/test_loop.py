@@ -11,8 +11,8 @@ import orbax.checkpoint as ocp
 import pytest
 
 from roomnet_jax import RoomNetError, main
-from roomnet_jax.inference import saved_model
-from roomnet_jax.tasks.layout import LayoutTask
+from roomnet_jax.roomnet import spec
+from roomnet_jax.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags, loop
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
@@ -56,7 +56,7 @@ main.main([sys.argv[2], f"--workdir={sys.argv[1]}"])
     assert (tmp_path / "checkpoints" / "2").exists() and not (tmp_path / "checkpoints" / "4").exists()
     main.main([TINY, f"--workdir={tmp_path}"])
     assert_same_state(tmp_path, tiny_run)
-    jax.tree.map(np.testing.assert_array_equal, saved_model.load(tmp_path)[1], saved_model.load(tiny_run)[1])
+    jax.tree.map(np.testing.assert_array_equal, spec.load(tmp_path)[1], spec.load(tiny_run)[1])
 
 
 @pytest.fixture(scope="module")
@@ -174,8 +174,8 @@ def test_sgd_is_caffes_with_the_papers_schedule():
 def test_a_run_starts_from_the_matching_layers_of_another(tiny_run):
     config, _ = flags.parse(["--config=configs/feedback.py:tiny", f"--config.start_from={tiny_run}"])
     new, old = (
-        jax.jit(LayoutTask(config).initialise)(jax.random.key(1))["params"],
-        saved_model.load(tiny_run)[1]["params"],
+        jax.jit(RoomNetTask(config).initialise)(jax.random.key(1))["params"],
+        spec.load(tiny_run)[1]["params"],
     )
     jax.tree.map(np.testing.assert_array_equal, new["stem"], old["stem"])
     assert new["core"]["enc4"]["w_current0"].shape != old["core"]["enc4"]["w_current0"].shape

@@ -1,0 +1,97 @@
+"""Times each job through Python, the command and the page's calls: python benchmarks/features.py PHOTO"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from starlette.testclient import TestClient
+
+import roomnet_jax
+from roomnet_jax import photos
+from roomnet_jax.geometry.fit.box import fit_box
+from roomnet_jax.geometry.fit.shells import fit_shell
+from roomnet_jax.page.app import make_app
+from roomnet_jax.results import result_files
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def in_python(path: Path) -> dict[str, float]:
+    result = roomnet_jax.predict(path)
+    floor = result.floor.polygons[0].mean(0)
+    fit = fit_box(evidence := result.findings.visible.evidence, result.layout.size)
+    jobs = {
+        "predict": lambda: roomnet_jax.predict(path),
+        "of which more walls": lambda: fit_shell(evidence, fit),
+        "every file": lambda: [make() for make in result_files.contents(result).values()],
+        "repaint": lambda: result.repaint("teal"),
+        "retexture": lambda: result.retexture(photos.EXAMPLE, 1),
+        "stand": lambda: result.stand(photos.EXAMPLE, floor, 1),
+    }
+    return {f"Python: {name}": seconds(job) for name, job in jobs.items()}
+
+
+def by_command(path: Path) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as out:
+
+        def run(*arguments: object) -> float:
+            command = [sys.executable, "-m", "roomnet_jax.cli", *map(str, arguments)]
+            return seconds(lambda: subprocess.run(command, cwd=out, check=True, capture_output=True))
+
+        saved = f"results/{path.stem}"
+        return {
+            "Command: predict": run("predict", path),
+            "Command: repaint a result": run("repaint", saved, "--colour=teal"),
+            "Command: refloor a result": run("refloor", saved, "--texture", photos.EXAMPLE, "--width=1"),
+        }
+
+
+def on_the_page(client: TestClient, path: Path) -> dict[str, float]:
+    sent = {}
+    times = {
+        "Page: a new photo": seconds(lambda: sent.update(client.post("results", content=path.read_bytes()).json()))
+    }
+    calls = {
+        "a click to measure": ("measure.json", {"points": "100,300,450,300"}),
+        "a new length": ("layout.json", {"room_height": 2.4}),
+        "another view": ("shown-depth.jpg", {}),
+        "a click to paint": ("shown-photo.jpg", {"edits": json.dumps([{"colour": "teal"}])}),
+    }
+    for name, (file, options) in calls.items():
+        times[f"Page: {name}"] = seconds(
+            lambda f=file, o=options: client.get(f"results/{sent['id']}/{f}", params=o).raise_for_status()
+        )
+    return times
+
+
+def main(source: Path = photos.EXAMPLE, rounds: int = 3) -> None:
+    columns = []
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        TestClient(make_app(roomnet_jax.load(), "t"), "http://127.0.0.1/t/") as client,
+    ):
+        for size in ((640, 480), (4000, 3000)):
+            noise = np.random.default_rng(0).integers(
+                -4, 5, (*size[::-1], 1), np.int16
+            )  # An enlarged photo is too smooth.
+            photo = (photos.resize(photos.read_photo(source), size) + noise).clip(0, 255).astype(np.uint8)
+            Image.fromarray(photo).save(path := Path(scratch, "room.jpg"), quality=92)
+            runs = [in_python(path) | by_command(path) | on_the_page(client, path) for _ in range(rounds)]
+            columns.append({name: np.median([run[name] for run in runs]) for name in runs[0]})
+    print("| Seconds | 640×480 | 12 megapixels |\n| --- | --- | --- |")
+    for name in columns[0]:
+        print(f"| {name} |", *(f"{column[name]:.2f} |" for column in columns))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,106 @@
+"""The network that ships. A large teacher learns from the labelled rooms, and the small network from both.
+
+    python -m roomnet_jax.main --config=configs/scene.py:teacher --config.data.panoramas.folder=DIR
+    python -m roomnet_jax.main --config=configs/scene.py --config.data.panoramas.folder=DIR \\
+        --config.data.unlabelled.folder=DIR --config.data.not_rooms.folder=DIR
+
+Those two are for a GPU or a TPU. `:cpu` trains the small network alone, on 2 cores. docs/training.md has the rest.
+"""
+
+import dataclasses
+
+from ml_collections import ConfigDict
+from roomnet_jax.configs.base import machine, with_option
+
+from roomnet_jax.scene.shape import Architecture
+
+
+def get_config(option: str = "") -> ConfigDict:
+    config = ConfigDict(
+        {
+            "task": "scene",
+            "model": dataclasses.asdict(Architecture()),
+            # The encoder starts from these weights, unless `start_from` is a scene network's run or "shipped".
+            "encoder": {"repository": "facebook/dinov2-small", "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056"},
+            "start_from": "",
+            "drop_path": 0.03,
+            "data": {
+                # Each data set or folder, with its share of the views. The shares need not add up to anything.
+                "train": (("hedau", 3.6), ("nyuv2", 9.5), ("rendered", 1.8)),
+                "panoramas": {
+                    "folder": "",
+                    "share": 14.0,
+                },  # The source folder, since views are cut as they are needed.
+                "unlabelled": {"folder": "", "share": 64.0},
+                "not_rooms": {"folder": "", "share": 3.0},
+                "teacher": "runs/scene_teacher",
+                "validation": ("hedau", "panoramas", "nyuv2"),
+                "validation_limit": 0,
+                "input_size": 0,  # Above 0, it trains on pictures of this size in place of the model's.
+            },
+            "loss": {
+                "weights": {
+                    **{
+                        "room_classes": 2.0,
+                        "room_edges": 8.0,
+                        "room_normals": 2.0,
+                        "room_shape": 2.0,
+                        "room_metres": 0.5,
+                    },
+                    **{"normals": 2.5, "creases": 2.0, "shape": 2.0, "steps": 6.0, "metres": 0.7},
+                    **{"classes": 1.2, "structure": 1.0},
+                    **{"camera": 1.0, "camera_error": 0.02, "barrel": 1.0, "kind": 0.2},
+                }
+            },
+            "optimiser": {
+                "name": "adamw",
+                "learning_rate": 1e-3,
+                "encoder_rate": 2e-4,
+                "layer_decay": 0.9,
+                "frozen_blocks": 0,
+                "momentum": 0.9,
+                "weight_decay": 0.05,
+            },
+            "batch_size": 96,
+            "steps": 10_000,
+            "checkpoint_every": 2500,
+            "depth_correction": 0.0,  # The saved model's log depths are larger by this much.
+            "quantise": True,  # The saved model has 8-bit matrices, and a quarter of the size.
+            "seed": 0,
+            "machine": machine(),
+        }
+    )
+    return with_option(config, option, {"teacher": _teacher, "cpu": _cpu, "tiny": _tiny})
+
+
+def _labelled_only(config: ConfigDict) -> None:
+    config.data.update(train=(("hedau", 3.8), ("nyuv2", 8.7), ("rendered", 1.5)), teacher="")
+    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 10.0, 0.0, 0.0
+
+
+def _teacher(config: ConfigDict) -> None:
+    """DINOv2-large."""
+    _labelled_only(config)
+    config.model.update(width=1024, depth=24, heads=16, decoder_width=64)
+    config.encoder.update(repository="facebook/dinov2-large", revision="main")
+    config.optimiser.update(learning_rate=5e-4, encoder_rate=4e-5, layer_decay=0.93)
+    config.update(drop_path=0.1, batch_size=24, steps=4000, checkpoint_every=4000, quantise=False)
+
+
+def _cpu(config: ConfigDict) -> None:
+    """The small network alone, with half of its encoder frozen, and the neck that configs/pretrained.py trains."""
+    _labelled_only(config)
+    config.data.update(train=(("hedau", 2.6), ("nyuv2", 12.0), ("rendered", 0.8)), validation_limit=40, input_size=256)
+    config.data.panoramas.share, config.data.not_rooms.share = 8.0, 0.4
+    config.optimiser.update(name="muon", learning_rate=1.5e-3, encoder_rate=5e-5, frozen_blocks=6)
+    config.update(start_from="runs/pretrained", drop_path=0.0, batch_size=8, steps=2500, checkpoint_every=2500)
+    config.depth_correction = 0.07  # On larger pictures than it trained on, the network takes things to be nearer.
+
+
+def _tiny(config: ConfigDict) -> None:
+    """A few steps with a random encoder, to see that a set-up works. It learns nothing."""
+    _labelled_only(config)
+    config.model.update(width=8, depth=4, heads=2, neck_width=16, neck_depth=1, decoder_width=2, input_size=64)
+    config.encoder.repository, config.data.panoramas.share = "", 0.0
+    config.data.update(train=(("rendered/tiny", 1.0),), validation=("rendered/tiny",), validation_limit=2)
+    config.update(batch_size=2, steps=4, checkpoint_every=2)

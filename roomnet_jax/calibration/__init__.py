@@ -1,0 +1,1 @@
+"""Fits the confidence to validation rooms and to pictures of other things."""

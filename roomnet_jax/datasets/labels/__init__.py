@@ -1,0 +1,1 @@
+"""A user's own labelled folders, which are read as they stand."""

@@ -1,0 +1,132 @@
+"""What a camera sees in a panorama's room, with the plane under every pixel. The room may be reshaped on the way."""
+
+import dataclasses
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from jaxtyping import Float, UInt8
+
+from roomnet_jax.datasets.cameras import random_aspect
+from roomnet_jax.datasets.floor_plans import Panorama
+from roomnet_jax.datasets.sources.panoramas import sample
+from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, NOWHERE, SECOND_CEILING, Planes, Shell
+from roomnet_jax.photos import Photo
+
+_BAND = 0.3  # metres; the top of the walls, which is stretched up to meet a sloping ceiling
+_BEARINGS = 8192
+
+
+@dataclasses.dataclass(frozen=True)
+class Reshaping:
+    stretch: tuple[float, float] = (1, 1)
+    """Along x and z."""
+    slope: float = 0
+    """Of the ceiling, which rises along `heading` to a ridge."""
+    heading: tuple[int, int] = (1, 0)
+    ridge: float = 1
+    """0 puts the ridge in the middle of the room, and 1 at its far side."""
+
+
+class Seen(NamedTuple):
+    image: Photo
+    ids: UInt8[np.ndarray, "rows columns"]
+    planes: Planes
+
+
+def random_view(panorama: Panorama, rng: np.random.Generator, fov: float, pitch: float, roll: float) -> Camera:
+    """`fov` is along the longer side. People aim across a room, so most views look at a corner, and often a far one."""
+    odds = np.linalg.norm(panorama.corners, axis=1) ** 1.5
+    x, z = rng.choice(panorama.corners, p=odds / odds.sum())
+    yaw = np.arctan2(-x, -z) + rng.normal(0, 0.35 if rng.random() < 0.75 else 3)
+    aspect = random_aspect(rng)
+    width, height = round(640 * min(aspect, 1)), round(640 / max(aspect, 1))
+    return Camera(width, height, 320 / np.tan(fov / 2), (width - 1) / 2, (height - 1) / 2, yaw, pitch, roll)
+
+
+class ExactView(NamedTuple):
+    room: str
+    image: Photo
+    truth: Shell
+    """It is a box if one box can explain the view."""
+
+
+def exact_views(
+    panoramas: Iterable[Panorama],
+    count: int,
+    fovs: tuple[float, float] = (55, 100),
+    principal_height: float | None = None,
+) -> Iterator[ExactView]:
+    """The same views on every call. With a `principal_height`, as a share of the picture's, they are level."""
+    for panorama in panoramas:
+        rng = np.random.default_rng(zlib.crc32(panorama.name.encode()))
+        for _ in range(count):
+            angles = np.radians([rng.uniform(*fovs), rng.normal(-6, 7), rng.normal(0, 1.5)])
+            camera = Camera.centred(640, 480, angles[0], random_view(panorama, rng, *angles).yaw, *angles[1:])
+            if principal_height:
+                camera = dataclasses.replace(camera, cy=480 * principal_height - 0.5, pitch=0, roll=0)
+            yield ExactView(panorama.name, look(panorama, camera.rays()).image, _shell(panorama, camera))
+
+
+def _shell(panorama: Panorama, camera: Camera) -> Shell:
+    walls = _walls(panorama.corners)
+    steps = round(-camera.yaw * _BEARINGS / 2 / np.pi) + np.arange(-_BEARINGS // 4, _BEARINGS // 4)
+    nearest = _wall_by_bearing(panorama.corners, walls)[steps % _BEARINGS]
+    changes = np.flatnonzero(np.diff(nearest))
+    level = NOWHERE, (0, 1, 0, panorama.floor), (0, -1, 0, panorama.ceiling), NOWHERE
+    planes = np.vstack([level, walls[nearest[np.r_[0, changes + 1]]]])
+    shell = Shell.of_walls(camera, planes, ((steps[changes] + 0.5) * 2 * np.pi / _BEARINGS).tolist())
+    headings = np.unwrap(np.arctan2(-shell.planes[FIRST_WALL:, 0], shell.planes[FIRST_WALL:, 2]))
+    return dataclasses.replace(shell, is_box=bool(np.allclose(np.diff(headings), np.pi / 2, atol=0.15)))
+
+
+def look(panorama: Panorama, rays: Float[np.ndarray, "rows columns 3"], reshaping: Reshaping | None = None) -> Seen:
+    shape, (x, y, z) = reshaping or Reshaping(), cv2.split(rays.astype(np.float32))
+    corners = panorama.corners * shape.stretch
+    roof, walls = _roof(corners, panorama.ceiling, shape), _walls(corners)
+    planes = np.vstack([(0, 0, 0, 1), (0, 1, 0, panorama.floor), roof, walls]).astype(np.float32)
+
+    # The nearness of a plane is the inverse of how far along a ray it lies.
+    towards = -planes[:, :3] / planes[:, 3:]
+    bearings = (np.arctan2(x, -z) * (_BEARINGS / 2 / np.pi)).round().astype(int)
+    ids = (FIRST_WALL + _wall_by_bearing(corners, walls)).astype(np.uint8)[bearings]
+    nearness = towards[:, 0][ids] * x + towards[:, 2][ids] * z
+    for level in (FLOOR, CEILING, SECOND_CEILING)[: 3 if shape.slope else 2]:
+        own = towards[level, 0] * x + towards[level, 1] * y + towards[level, 2] * z
+        ids[own > nearness], nearness = level, np.maximum(own, nearness)
+
+    x, y, z = x / nearness, y / nearness, z / nearness
+    if shape.slope:
+        top = np.minimum(*((a * x + c * z + d) / -b for a, b, c, d in planes[CEILING:FIRST_WALL]))
+        band = panorama.ceiling - _BAND
+        y = np.where(y > band, band + (y - band) * _BAND / np.maximum(top - band, _BAND), y)
+    to_panorama = panorama.rotation / (shape.stretch[0], 1, shape.stretch[1])
+    points = cv2.transform(np.dstack([x, y, z]).astype(np.float32), to_panorama)
+    return Seen(sample(panorama.image, points), ids, planes)
+
+
+def _walls(corners: np.ndarray) -> Float[np.ndarray, "walls 4"]:
+    along = np.roll(corners, 1, axis=0) - corners
+    normals = along[:, ::-1] * (1, -1) / np.linalg.norm(along, axis=1, keepdims=True)
+    offsets = -(normals * corners).sum(1)
+    return np.c_[normals[:, 0], np.zeros(len(corners)), normals[:, 1], offsets] * np.sign(offsets)[:, None]
+
+
+def _wall_by_bearing(corners: np.ndarray, walls: np.ndarray) -> np.ndarray:
+    """The nearest wall in each direction."""
+    angles = np.arange(_BEARINGS)[:, None] * 2 * np.pi / _BEARINGS
+    x, z, (x0, z0), (x1, z1) = np.sin(angles), -np.cos(angles), corners.T, np.roll(corners, 1, axis=0).T
+    side = x0 * z1 - z0 * x1
+    is_between = ((x0 * z - z0 * x) * side >= 0) & ((x * z1 - z * x1) * side >= 0)
+    return (is_between * -(walls[:, 0] * x + walls[:, 2] * z) / walls[:, 3]).argmax(1)
+
+
+def _roof(corners: np.ndarray, eaves: float, shape: Reshaping) -> Float[np.ndarray, "2 4"]:
+    reach = corners @ shape.heading
+    start, end = reach.min(), reach.max() + shape.ridge * np.ptp(reach)
+    slope = min(shape.slope, 3.5 / (end - start))
+    dx, dz = slope * np.array(shape.heading)
+    return np.array([[dx, -1, dz, eaves - slope * start], [-dx, -1, -dz, eaves + slope * end]]) / np.hypot(slope, 1)

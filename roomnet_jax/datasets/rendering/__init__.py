@@ -1,0 +1,1 @@
+"""Rooms that the project draws itself."""

@@ -1,0 +1,1 @@
+"""A TFDS builder for each data set."""

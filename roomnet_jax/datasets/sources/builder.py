@@ -1,0 +1,60 @@
+"""What the TFDS builders have in common."""
+
+import abc
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import tensorflow_datasets as tfds
+
+from roomnet_jax.datasets import example
+from roomnet_jax.errors import RoomNetError
+
+
+class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """A data set of `Example`s, read from the folder that TFDS calls the manual directory.
+
+    The entry points under data/ register the names with TFDS, so the builders here skip that.
+    """
+
+    VERSION = tfds.core.Version("1.0.0")
+    SPLITS: ClassVar[tuple[str, ...]] = ("train", "validation", "test")
+    NEEDS: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    """What the source folder must hold, for each form that it may take."""
+    ALTERNATIVES: ClassVar[str] = ""
+    """What someone without the source files can do."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        # The default format, TFRecord, cannot be written without TensorFlow.
+        super().__init__(**kwargs | {"file_format": kwargs.get("file_format") or "array_record"})
+
+    @abc.abstractmethod
+    def examples(self, source: Path, split: str) -> Iterator[example.Example]: ...
+
+    def rooms(self, names: Sequence[str]) -> list[str]:
+        """The room of each of a split's examples."""
+        return list(names)
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        features = example.features(with_classes=self.version >= "1.1.0")
+        return tfds.core.DatasetInfo(builder=self, description=self.__doc__, features=features)
+
+    def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
+        source = Path(dl_manager.manual_dir) if self.NEEDS else Path()
+        return {split: self._generate_examples(source, split) for split in self.SPLITS}
+
+    def _generate_examples(self, source: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for each in self.examples(source, split):
+            yield each.name, {key: value for key, value in example.encode(each).items() if key in self.info.features}
+
+    def check_source(self, source: Path | None) -> None:
+        absent = ([name for name in form if source is None or not (source / name).exists()] for form in self.NEEDS)
+        if missing := min(absent, key=len, default=None):
+            found = f"{source} has no {', '.join(missing)}" if source else "--source is missing"
+            raise RoomNetError(f"Cannot prepare {self.name}: {found}. {self.MANUAL_DOWNLOAD_INSTRUCTIONS}")
+
+
+def is_held_out(room: str, one_in: int) -> bool:
+    """Whether a room belongs to validation. This depends on its name alone, so the split never moves."""
+    return zlib.crc32(room.encode()) % one_in == 0

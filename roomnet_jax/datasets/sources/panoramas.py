@@ -1,0 +1,113 @@
+"""Perspective views cut from panoramas of box-shaped rooms. Each has a known camera, so its labels are exact."""
+
+import dataclasses
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import scipy.optimize
+from jaxtyping import Float
+
+from roomnet_jax.datasets.cameras import random_camera
+from roomnet_jax.datasets.example import Example
+from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
+from roomnet_jax.geometry.camera import Camera, rotation_matrix
+from roomnet_jax.geometry.room import Room
+from roomnet_jax.photos import Photo, read_photo
+
+_VIEWS = {"train": 12, "validation": 4}
+_VIEW_SIZE = 400
+_CAMERA_HEIGHT = 1.5  # metres; assumed, since a panorama has no scale
+_WORST_CORNER = np.radians(2.5)
+
+
+class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """Views of SUN360 panoramas, with the corners of Zhang et al. (2014) and Fernandez-Labrador et al. (2020)."""
+
+    SPLITS = ("train", "validation")
+    NEEDS = (("img", "label_cor"),)
+    MANUAL_DOWNLOAD_INSTRUCTIONS = "The source is a folder in HorizonNet's format: img/NAME.jpg, label_cor/NAME.txt."
+
+    def rooms(self, names: Sequence[str]) -> list[str]:
+        return [name.rpartition("_")[0] for name in names]
+
+    def examples(self, source: Path, split: str) -> Iterator[Example]:
+        for path in find_panoramas(source):
+            if is_held_out(path.stem, one_in=10) != (split == "validation"):
+                continue
+            panorama = read_photo(path)
+            corners = read_corners(source, path.stem)
+            if len(corners) != 8 or not (box := fit_box((corners + 0.5) / panorama.shape[1::-1])):
+                continue
+            turn, distances = box
+            rng = np.random.default_rng(zlib.crc32(path.stem.encode()))
+            for index in range(_VIEWS[split]):
+                room = _choose_view(distances, rng)
+                image = cut_view(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn))
+                yield Example.of_room(f"{path.stem}_{index}", image, room.facing_front())
+
+
+def find_panoramas(source: Path) -> list[Path]:
+    return sorted((source / "img").glob("[!.]*.jpg"))
+
+
+def read_corners(source: Path, name: str) -> Float[np.ndarray, "points 2"]:
+    """In pixels, each ceiling point before its floor point."""
+    return np.loadtxt(source / "label_cor" / f"{name}.txt", encoding="utf-8-sig")
+
+
+def corner_rays(corners: Float[np.ndarray, "points 2"]) -> Float[np.ndarray, "points 3"]:
+    """From fractions of the panorama's size."""
+    longitude, latitude = (corners[:, 0] - 0.5) * 2 * np.pi, (0.5 - corners[:, 1]) * np.pi
+    return np.c_[np.sin(longitude) * np.cos(latitude), np.sin(latitude), -np.cos(longitude) * np.cos(latitude)]
+
+
+def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]] | None:
+    """The box's yaw in the panorama and its six distances, or None if the corners are not those of a box.
+
+    The corners are fractions of the panorama's size, each ceiling point before its floor point.
+    """
+    rays = corner_rays(corners)
+    plan = rays[1::2] * _CAMERA_HEIGHT / -rays[1::2, 1:2]
+    x, _, z = (plan - np.roll(plan, 1, axis=0)).T
+    turn = np.angle(np.sum((z + 1j * x) ** 4)) / 4
+    plan = np.repeat(plan @ rotation_matrix(turn, 0, 0), 2, axis=0)
+    positive = np.c_[plan[:, 0] > 0, rays[:, 1] > 0, plan[:, 2] > 0]
+    if len(np.unique(positive, axis=0)) < 8:
+        return None
+
+    def misses(guess: np.ndarray) -> np.ndarray:
+        ceiling, left, front, right, back = np.exp(guess[1:])
+        points = np.where(positive, (right, ceiling, back), (-left, -_CAMERA_HEIGHT, -front))
+        return (points / np.linalg.norm(points, axis=1, keepdims=True) - rays @ rotation_matrix(guess[0], 0, 0)).ravel()
+
+    low, high = -plan.min(0), plan.max(0)
+    fit = scipy.optimize.least_squares(misses, [turn, *np.log([1.2, low[0], low[2], high[0], high[2]])])
+    if np.linalg.norm(fit.fun.reshape(8, 3), axis=1).max() > _WORST_CORNER:
+        return None
+    return float(fit.x[0]), (_CAMERA_HEIGHT, *np.exp(fit.x[1:]).tolist())
+
+
+def cut_view(panorama: Photo, camera: Camera) -> Photo:
+    return sample(panorama, camera.rays())
+
+
+def sample(panorama: Photo, rays: Float[np.ndarray, "rows columns 3"]) -> Photo:
+    x, y, z = cv2.split(rays.astype(np.float32))
+    height, width = panorama.shape[:2]
+    column = (np.arctan2(x, -z) / (2 * np.pi) + 0.5) * width - 0.5
+    row = (0.5 - np.arctan2(y, np.hypot(x, z)) / np.pi) * height - 0.5
+    return cv2.remap(panorama, column, row, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+
+
+def _choose_view(distances: tuple[float, ...], rng: np.random.Generator) -> Room:
+    """People aim across a room rather than at the nearest wall, so this is the deeper of two random views."""
+    views: list[Room] = []
+    while len(views) < 2:
+        room = Room(random_camera(rng, _VIEW_SIZE), distances)
+        seen = room.face_polygons().keys()
+        if len(seen) > 1 and len(seen - {0, 1}) < 4:
+            views.append(room)
+    return min(views, key=lambda room: (room.inverse_depths() @ (room.camera.cx, room.camera.cy, 1)).max())

@@ -1,0 +1,1 @@
+"""DINOv2 (Oquab et al. 2023): its layers and its published weights."""

@@ -1,0 +1,1 @@
+"""The edge finder, which settles a fitted box on the photo's own edges."""

@@ -1,0 +1,1 @@
+"""Fits a camera and a box to evidence and to a photo's lines."""

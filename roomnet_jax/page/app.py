@@ -1,0 +1,152 @@
+"""`roomnet serve`: the page and its HTTP calls. Only someone who has the printed address can reach either.
+
+Photos and results are held in memory, and never written to the disk.
+"""
+
+import asyncio
+import contextlib
+import errno
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from roomnet_jax import photos
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.page import views
+from roomnet_jax.page.store import Store
+from roomnet_jax.predicting.predictor import Predictor
+
+HOST = "127.0.0.1"
+MAX_UPLOAD_MB = 100
+_PORTS = range(7860, 7960)
+_STATIC = {path.name: path for path in (*(Path(__file__).parent / "static").iterdir(), photos.EXAMPLE)}
+_TYPES = {
+    **{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".json": "application/json"},
+    **{
+        ".jpg": "image/jpeg",
+        ".png": "image/png",
+        ".svg": "image/svg+xml",
+        ".glb": "model/gltf-binary",
+        ".zip": "application/zip",
+    },
+}
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self' blob: data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def make_app(predictor: Predictor, token: str, store: Store | None = None) -> Starlette:
+    kept, one_at_a_time = store or Store(), asyncio.Lock()
+
+    async def static(request: Request) -> Response:
+        if not (path := _STATIC.get(request.path_params.get("name", "index.html"))):
+            raise HTTPException(404, "There is no such file.")
+        return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
+
+    async def predict(request: Request) -> Response:
+        options = views.Options.parse(request.query_params)
+        async with one_at_a_time:
+            content = await _body(request)
+            result = await run_in_threadpool(
+                views.predict, predictor, content, options, request.query_params.get("name")
+            )
+        key = kept.add(views.Held(result), 12 * result.photo.nbytes)
+        return JSONResponse({"id": key} | await run_in_threadpool(result.to_dict), 201)
+
+    async def add_picture(request: Request) -> Response:
+        pixels = await run_in_threadpool(views.read_asset, await _body(request))
+        return JSONResponse({"id": kept.add(pixels, pixels.nbytes)}, 201)
+
+    async def file(request: Request) -> Response:
+        held, name = kept.get(request.path_params["key"], views.Held), request.path_params["name"]
+        options = views.Options.parse(request.query_params)
+        if (content := await run_in_threadpool(held.file, name, options, kept)) is None:
+            raise HTTPException(404, f"This result has no {name}.")
+        return Response(content, media_type=_TYPES[Path(name).suffix])
+
+    async def forget(request: Request) -> Response:
+        kept.remove(request.path_params["key"])
+        return Response(status_code=204)
+
+    def guarded(answer: Callable[[Request], Awaitable[Response]]) -> Callable[[Request], Awaitable[Response]]:
+        async def respond(request: Request) -> Response:
+            try:
+                if not secrets.compare_digest(request.path_params["token"].encode(), token.encode()):
+                    raise HTTPException(403, "Open the whole address that `roomnet serve` printed.")
+                response = await answer(request)
+            except HTTPException as error:
+                response = JSONResponse({"error": error.detail}, error.status_code)
+            except RoomNetError as error:
+                response = JSONResponse({"error": str(error)}, 422)
+            response.headers.update(_HEADERS)
+            return response
+
+        return respond
+
+    async def refuse(request: Request) -> Response:
+        return Response("Open the whole address that `roomnet serve` printed.", 403, media_type="text/plain")
+
+    @contextlib.asynccontextmanager
+    async def expiring(_: Any) -> AsyncIterator[None]:
+        sweeper = asyncio.create_task(kept.sweep_for_ever())
+        yield
+        sweeper.cancel()
+
+    routes = [
+        Route("/", refuse),
+        Route("/{token}/", guarded(static)),
+        Route("/{token}/results", guarded(predict), methods=["POST"]),
+        Route("/{token}/pictures", guarded(add_picture), methods=["POST"]),
+        Route("/{token}/results/{key}", guarded(forget), methods=["DELETE"]),
+        Route("/{token}/results/{key}/{name}", guarded(file)),
+        Route("/{token}/{name}", guarded(static)),
+    ]
+    # Another site could otherwise point its own name at this address, and read the page.
+    middleware = [Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])]
+    return Starlette(routes=routes, middleware=middleware, lifespan=expiring)
+
+
+async def _body(request: Request) -> bytes:
+    too_large = HTTPException(413, f"The file is larger than the limit of {MAX_UPLOAD_MB} MB.")
+    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_MB * 2**20:
+        raise too_large
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "Send the file itself as the body, as curl's --data-binary does.")
+    content = bytearray()
+    async for chunk in request.stream():
+        content += chunk
+        if len(content) > MAX_UPLOAD_MB * 2**20:
+            raise too_large
+    return bytes(content)
+
+
+def listen(port: int | None) -> socket.socket:
+    for each in _PORTS if port is None else [port]:
+        try:
+            return socket.create_server((HOST, each))
+        except (OSError, OverflowError) as error:
+            cause = "in use" if getattr(error, "errno", None) == errno.EADDRINUSE else "not one that this user can open"
+    raise RoomNetError(f"Port {each} is {cause}. Choose another with --port.")
+
+
+def serve(predictor: Predictor, listener: socket.socket) -> None:
+    """Runs until it is interrupted."""
+    token = secrets.token_urlsafe(16)
+    config = uvicorn.Config(make_app(predictor, token), log_level="warning", timeout_graceful_shutdown=2)
+    print(f"Open http://{HOST}:{listener.getsockname()[1]}/{token}/ in a browser. Ctrl-C stops it.", flush=True)
+    uvicorn.Server(config).run([listener])

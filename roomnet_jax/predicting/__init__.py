@@ -1,0 +1,1 @@
+"""Photo, evidence, fit, confidence, result."""

@@ -1,0 +1,49 @@
+"""Finds the photos among the files and folders that a user names."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from roomnet_jax.photos import is_photo
+from roomnet_jax.results.folders import RECORD
+from roomnet_jax.results.result_files import FILES
+
+
+class Found(NamedTuple):
+    photo: Path
+    subfolder: Path
+    """Where it is below the folder that the user named."""
+
+
+def find_photos(inputs: Sequence[Path], out: Path | None = None) -> tuple[list[Found], list[str]]:
+    """Each photo once, and a message for each folder that is unreadable or has none. `out` is passed over."""
+    found: dict[Path, Found] = {}
+    problems: list[str] = []
+    for path in inputs:
+        photos = list(_walk(path, out, problems)) if path.is_dir() else [Found(path, Path())]
+        if not photos:
+            problems.append(f"{path}: no photos in this folder")
+        for each in photos:
+            found.setdefault(each.photo.parent.resolve() / each.photo.name, each)
+    return list(found.values()), problems
+
+
+def _walk(top: Path, out: Path | None, problems: list[str]) -> Iterator[Found]:
+    skipped, visited = out.resolve() if out else None, {top.resolve()}
+
+    def unreadable(error: OSError) -> None:
+        problems.append(f"{error.filename}: {error.strerror}")
+
+    for name, folders, files in os.walk(top, onerror=unreadable, followlinks=True):
+        folder, wanted = Path(name), []
+        for child in sorted(folders):
+            real = (folder / child).resolve()
+            if not child.startswith((".", "@eaDir")) and real != skipped and real not in visited:
+                visited.add(real)
+                wanted.append(child)
+        folders[:] = wanted
+        for file in sorted(files):
+            is_result = RECORD in files and file in FILES
+            if not file.startswith(".") and not is_result and is_photo(folder / file):
+                yield Found(folder / file, folder.relative_to(top))

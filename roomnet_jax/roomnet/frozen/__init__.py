@@ -1,0 +1,1 @@
+"""RoomNet on a frozen encoder's features: a variant that trains without an accelerator."""

@@ -1,1 +1,0 @@
-"""What is trained: a model with its loss, batches, validation and export."""

@@ -1,0 +1,229 @@
+"""What `roomnet predict` does with files. A tiny model is enough for that."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from roomnet_jax import cli
+
+
+@pytest.fixture
+def predict(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *inputs, out="out": cli.main(["predict", *inputs, "--out", out, "--model", str(tiny_run)])
+
+
+def make(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.random.default_rng(list(name.encode())).integers(0, 256, (24, 32, 3), np.uint8)).save(
+            name, "PNG"
+        )
+
+
+def sources(out="out"):
+    """Each result folder, with the photo that it is for."""
+    found = {path.parent: json.loads(path.read_text())["image"]["path"] for path in Path(out).rglob("layout.json")}
+    assert all((folder / name).is_file() for folder in found for name in ("surfaces.png", "overlay.jpg"))
+    return {folder.relative_to(out).as_posix(): Path(photo).as_posix() for folder, photo in found.items()}
+
+
+def summary(path="out/summary.csv"):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_folder_is_mirrored_and_its_other_files_are_passed_over(predict):
+    make("in/a.JPG", "in/première étage/b c.png", "in/no extension")
+    for junk in ("Thumbs.db", ".DS_Store", "._a.jpg", "notes.txt"):
+        Path("in", junk).write_bytes(b"junk")
+    expected = {"a": "in/a.JPG", "première étage/b c": "in/première étage/b c.png", "no extension": "in/no extension"}
+    for _ in range(2):
+        assert predict("in", out="in/out") == 0
+        assert sources("in/out") == expected
+
+
+def test_results_may_go_beside_the_photos(predict):
+    make("in/a.jpg")
+    assert predict("in", out="in") == predict("in", out="in") == 0
+    assert sources("in") == {"a": "in/a.jpg"}
+
+
+def test_clashing_stems_get_their_own_folders_and_keep_them(predict):
+    names = ["x/room.jpg", "x/room.png", "y/ROOM.jpg", "z/room.jpg"]
+    make(*names)
+    assert predict(*names) == 0
+    first = sources()
+    assert sorted(first.values()) == names and len({name.lower() for name in first}) == 4
+    assert predict(*names[::-1]) == predict(names[2]) == 0
+    assert sources() == first
+
+
+def test_another_photo_of_the_same_name_does_not_replace_a_result(predict):
+    make("monday/1.jpg", "tuesday/1.jpg")
+    assert predict("monday") == predict("tuesday") == 0
+    assert sorted(sources().values()) == ["monday/1.jpg", "tuesday/1.jpg"]
+
+
+def test_a_moved_photo_keeps_its_folder(predict):
+    make("old/a.jpg")
+    predict("old")
+    shutil.move("old", "new")
+    predict("new")
+    assert sources() == {"a": "new/a.jpg"}
+
+
+def test_a_photo_named_like_a_subfolder(predict):
+    make("in/hall.jpg", "in/hall/door.jpg")
+    assert predict("in") == 0
+    assert sources() == {"hall_jpg": "in/hall.jpg", "hall/door": "in/hall/door.jpg"}
+
+
+def test_bad_files_get_a_line_each_and_the_rest_finish(predict, capsys):
+    make("in/good.jpg")
+    Path("in/empty.jpg").touch()
+    Path("in/text.png").write_text("hello")
+    make("in/raw.DNG", "in/new.jxl")
+    assert predict("in", "missing.jpg") == 1
+    lines = [line for line in capsys.readouterr().err.splitlines() if "roomnet:" in line]
+    assert all(sum(name in line for line in lines) == 1 for name in ("empty", "text", "missing", "RAW", "JPEG XL"))
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["good", "summary.csv"]
+    errors = {row["photo"]: row["error"] for row in summary()}
+    assert (errors["in/good.jpg"], errors["in/empty.jpg"], len(errors)) == ("", "the file is empty", 6)
+
+
+def test_files_that_the_command_did_not_write_are_never_overwritten(predict):
+    make("a.jpg", "b.jpg", "out/a/overlay.jpg")
+    before = Path("out/a/overlay.jpg").read_bytes()
+    assert predict("a.jpg", "b.jpg") == 0
+    Path("out/b/notes.txt").write_text("mine")
+    assert predict("a.jpg", "b.jpg") == 0
+    assert Path("out/a/overlay.jpg").read_bytes() == before and Path("out/b/notes.txt").read_text() == "mine"
+    assert sources() == {"a_jpg": "a.jpg", "b": "b.jpg"}
+
+
+def test_an_edited_layout_is_kept_until_it_is_deleted(predict, capsys):
+    make("a.jpg")
+    predict("a.jpg")
+    Path("out/a/layout.json").write_text("my edit")
+    assert predict("a.jpg") == 0
+    assert Path("out/a/layout.json").read_text() == "my edit" and "edited" in capsys.readouterr().err
+    Path("out/a/layout.json").unlink()
+    predict("a.jpg")
+    assert sources() == {"a": "a.jpg"}
+
+
+@pytest.mark.parametrize("moves_before_the_kill", range(6))
+def test_a_kill_leaves_a_folder_whole_or_absent_and_loses_nothing(moves_before_the_kill, predict, monkeypatch):
+    make("a.jpg")
+    predict("a.jpg")
+    Path("out/a/notes.txt").write_text("mine")
+    Image.new("RGB", (50, 40)).save("a.jpg")
+    moves = []
+
+    def or_kill(move):
+        def moved(source, target):
+            if len(moves) == moves_before_the_kill:
+                shutil.copytree("out", "as the kill left it")
+            moves.append(target)
+            return move(source, target)
+
+        return moved
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", or_kill(Path.rename))
+        patch.setattr(Path, "replace", or_kill(Path.replace))
+        predict("a.jpg")
+    folder = Path("as the kill left it/a")
+    if folder.exists():
+        assert {Image.open(folder / name).size for name in ("surfaces.png", "overlay.jpg")} == {(32, 24)}
+    assert predict("a.jpg", out=str(folder.parent)) == 0
+    assert (folder / "notes.txt").read_text() == "mine" and Image.open(folder / "surfaces.png").size == (50, 40)
+
+
+def test_nothing_to_do_is_an_error(predict, capsys):
+    Path("empty").mkdir()
+    make("a.jpg")
+    assert predict("empty") == predict("a.jpg", out="a.jpg") == 1
+    assert cli.main(["predict", "a.jpg", "--model", "empty"]) == 1
+    errors = capsys.readouterr().err
+    assert "no photos" in errors and "is a file" in errors and "holds no roomnet.safetensors" in errors
+
+
+def test_a_rerun_skips_a_photo_until_it_or_the_options_or_the_model_change(predict, tiny_run):
+    make("a.png")
+    shutil.copytree(tiny_run / "model", "model")
+
+    def is_redone(*options):
+        before = Path("out/a/layout.json").stat().st_ino
+        with Path("out/a/layout.json").open():  # While it is open, no new file can get its number.
+            assert cli.main(["predict", "a.png", "--out", "out", "--model", "model", *options]) == 0
+            return Path("out/a/layout.json").stat().st_ino != before
+
+    predict("a.png")
+    first = summary()
+    assert not is_redone() and summary() == first
+    assert is_redone("--decoder=refined") and not is_redone("--decoder=refined") and is_redone()
+    Path("out/a/overlay.jpg").unlink()
+    assert is_redone()
+    Image.new("RGB", (32, 24)).save("a.png")
+    assert is_redone() and not is_redone()
+    model = Path("model/roomnet.safetensors")
+    model.write_bytes(model.read_bytes()[:-4] + bytes([1, 2, 3, 4]))
+    assert is_redone()
+
+
+def test_file_names_stay_text_in_the_summary(predict):
+    names = ["=1+1.jpg", "-2.jpg", "@SUM(A1).jpg", "+3.jpg", "0012", "MAR1", "1.5", " =4.jpg", 'a,"b"\né.jpg']
+    make(*names)
+    assert predict(*(f"./{name}" for name in names)) == 0
+    rows = summary()
+    assert sorted(Path(row["photo"]).name for row in rows) == sorted(names)
+    assert sum(row["photo"].startswith("./") for row in rows) == len(names) - 1
+    assert all(row["layout"][0] not in "=+-@ " and Path("out", row["layout"]).is_file() for row in rows)
+
+
+def test_the_summary_keeps_earlier_runs_and_an_edited_one_is_left_alone(predict):
+    make("a.jpg", "b.jpg", "c.jpg")
+    assert predict("b.jpg") == predict("a.jpg") == 0
+    assert [row["photo"] for row in summary()] == ["a.jpg", "b.jpg"]
+    assert summary()[0]["type"] == str(json.loads(Path("out/a/layout.json").read_text())["type"])
+    Path("out/summary.csv").write_text("my notes")
+    shutil.rmtree("out/b")
+    assert predict("c.jpg") == predict("c.jpg") == 0
+    assert Path("out/summary.csv").read_text() == "my notes" and not Path("out/summary_3.csv").exists()
+    assert [row["photo"] for row in summary("out/summary_2.csv")] == ["a.jpg", "c.jpg"]
+
+
+def test_no_output_carries_the_photos_metadata(predict):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo).update(
+        {ExifTags.GPS.GPSLatitude: (51, 30, 26), ExifTags.GPS.GPSMapDatum: "SECRET"}
+    )
+    Image.open(cli.EXAMPLE).save("a.jpg", exif=exif, xmp=b"SECRET", comment="SECRET")
+    assert Path("a.jpg").read_bytes().count(b"SECRET") == 3
+    assert predict("a.jpg", "--decoder=box") == 0 and Path("out/a/room.glb").exists()
+    for content in (path.read_bytes() for path in Path("out").rglob("*") if path.is_file()):
+        assert b"SECRET" not in content and b"Exif" not in content and b"eXIf" not in content
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--camera-height=150"], "metres from 0.02 to 20"),
+        (["--room-height=nan"], "not nan"),
+        (["--distance=1,2,3"], "five numbers"),
+        (["--distance=1,2,30,4,1", "--example"], "one photo at a time"),
+        (["--fov=0"], "degrees from 10 to 150"),
+        (["--wall-distance=3", "--decoder=argmax"], "fits no 3D room"),
+    ],
+)
+def test_a_bad_option_stops_before_anything_is_written(options, cause, predict, capsys):
+    make("a.jpg")
+    assert predict("a.jpg", *options) == 1
+    assert cause in capsys.readouterr().err and not Path("out").exists()
