@@ -42,7 +42,8 @@ def test_the_bundled_example_comes_out_right(clean, truth):
     floor, ceiling, left, _, right, _ = truth.room.distances
     assert (clean.room.height_m, clean.room.width_m) == pytest.approx((floor + ceiling, left + right), rel=0.1)
     assert clean.room.width_range_m[0] < left + right < clean.room.width_range_m[1]
-    assert np.mean(np.abs(clean.depth / truth.depth[::2, ::2] - 1)) < 0.12
+    is_bare = cv2.resize(truth.furniture, (640, 480), interpolation=cv2.INTER_NEAREST) == 1
+    assert np.abs(clean.depth / truth.room.depth_map((640, 480)) - 1)[is_bare].mean() < 0.12
     assert clean.model.version == roomnet_jax.__version__ and clean.model.weights == "shipped"
 
 
