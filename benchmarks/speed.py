@@ -22,7 +22,7 @@ from timing import interleaved, row
 
 import roomnet_jax
 from roomnet_jax import photos
-from roomnet_jax.cli import EXAMPLE
+from roomnet_jax.photos import EXAMPLE
 from roomnet_jax.results.finding import find_photos
 
 ENCODER, SIDE = "facebook/dinov2-small", 336

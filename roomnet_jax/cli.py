@@ -11,11 +11,10 @@ from typing import Any
 from roomnet_jax import __version__, load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
-EXAMPLE = Path(__file__).parent / "example.jpg"
-
 
 def _predict(args: argparse.Namespace) -> int:
     from roomnet_jax.compilation import cache_on_disk
+    from roomnet_jax.photos import EXAMPLE
     from roomnet_jax.predicting.batch import Options, predict_all
     from roomnet_jax.results.known import Known
 

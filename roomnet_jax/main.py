@@ -46,9 +46,10 @@ def _task_class(config: Any) -> Callable[[Any], Any]:
 
 def _room_fitter(name: str) -> Callable[[Any], Any]:
     from roomnet_jax.geometry.fit.box import fit_box
+    from roomnet_jax.photos import size_of
 
     model = load(None if name == "shipped" else name).model
-    return lambda photo: fit_box(model(photo), (photo.shape[1], photo.shape[0])).room
+    return lambda photo: fit_box(model(photo), size_of(photo)).room
 
 
 if __name__ == "__main__":

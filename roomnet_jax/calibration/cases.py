@@ -14,8 +14,9 @@ from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.datasets.views import all_views
 from roomnet_jax.geometry.metrics import Ids, pixel_errors
 from roomnet_jax.photos import Photo
-from roomnet_jax.predicting.confidence import Features, Verdict
+from roomnet_jax.predicting.confidence import Features
 from roomnet_jax.predicting.predictor import Predictor
+from roomnet_jax.results.reasons import Verdict
 
 _VIEWS = {"hedau": 4, "nyuv2": 3}
 _PANORAMA_VIEWS = 10

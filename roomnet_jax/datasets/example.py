@@ -19,7 +19,7 @@ ROOM, FURNITURE = 1, 2
 """The values of `Example.furniture`."""
 
 
-def _unknown(*channels: int, dtype: type = np.uint8) -> Any:
+def unknown_map(*channels: int, dtype: type = np.uint8) -> Any:
     return dataclasses.field(default_factory=lambda: np.zeros((1, 1, *channels), dtype))
 
 
@@ -35,14 +35,14 @@ class Example:
     camera: Camera | None = None
     room: Room | None = None
     layout: Layout | None = None
-    surfaces: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
+    surfaces: UInt8[np.ndarray, "_ _"] = unknown_map()  # noqa: RUF009
     """Surface ids of the empty room. Without a `layout`, any wall may be marked as the front."""
-    furniture: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
-    normals: Float[np.ndarray, "_ _ 3"] = _unknown(3, dtype=np.float32)  # noqa: RUF009
+    furniture: UInt8[np.ndarray, "_ _"] = unknown_map()  # noqa: RUF009
+    normals: Float[np.ndarray, "_ _ 3"] = unknown_map(3, dtype=np.float32)  # noqa: RUF009
     """Of what is visible, in camera space."""
-    depth: Float[np.ndarray, "_ _"] = _unknown(dtype=np.float32)  # noqa: RUF009
+    depth: Float[np.ndarray, "_ _"] = unknown_map(dtype=np.float32)  # noqa: RUF009
     """In metres along the camera's axis."""
-    classes: UInt8[np.ndarray, "_ _"] = _unknown()  # noqa: RUF009
+    classes: UInt8[np.ndarray, "_ _"] = unknown_map()  # noqa: RUF009
     """The `Class` of what is visible."""
     jpeg: bytes | None = None
     """The image's own file, if it should be stored as that rather than as a far larger PNG."""

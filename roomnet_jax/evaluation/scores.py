@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry import metrics
 from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.photos import resize_ids
 
 MEASURES = ("keypoint_error", "pixel_error", "pixel_error_gaps_counted", "type_accuracy")
 
@@ -50,7 +50,7 @@ class Interval(NamedTuple):
 def score(example: Example, prediction: Prediction) -> Score:
     truth, layout = example.layout, prediction.layout
     assert truth is not None
-    true_ids = cv2.resize(example.surfaces, truth.size, interpolation=cv2.INTER_NEAREST_EXACT)
+    true_ids = resize_ids(example.surfaces, truth.size)
     labelled, gaps_counted = metrics.pixel_errors(true_ids, prediction.ids)
     keypoints = same_type = np.nan
     if layout and truth.keypoints is not None:

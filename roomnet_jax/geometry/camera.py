@@ -98,6 +98,11 @@ class Camera:
         """Each pixel's ray in the world, at depth 1."""
         return cell_centres(*self.size, *self.size) @ self.pixel_to_ray.T
 
+    def project(self, points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "points 2"]:
+        """The pixels of points that are measured from the camera, along the world's axes."""
+        projected = points @ np.linalg.inv(self.pixel_to_ray).T
+        return projected[:, :2] / projected[:, 2:]
+
     def turned_to(self, rotation: Float[np.ndarray, "3 3"]) -> "Camera":
         """This camera with another rotation from camera to world."""
         yaw, roll = np.arctan2(rotation[0, 2], rotation[2, 2]), np.arctan2(rotation[1, 0], rotation[1, 1])

@@ -24,5 +24,8 @@ class Class(enum.IntEnum):
     OTHER = 16
 
 
-OWN_SURFACE = (Class.WALL, Class.FLOOR, Class.CEILING, Class.DOOR, Class.WINDOW)
+BARE = (Class.WALL, Class.FLOOR, Class.CEILING)
+FLAT = (*BARE, Class.PICTURE, Class.RUG)
+"""What lies in the plane of a wall, the floor or the ceiling."""
+OWN_SURFACE = (*BARE, Class.DOOR, Class.WINDOW)
 """The room's own surface, which `visible.png` marks. Everything else hides it."""

@@ -24,7 +24,7 @@ FLOOR, CEILING, SECOND_CEILING, FIRST_WALL = range(1, 5)
 Planes = Float[np.ndarray, "ids 4"]
 """For each id, the normal that points into the room, and the distance from the camera."""
 NOWHERE = (0.0, 0.0, 0.0, np.inf)
-_LEVEL_NAMES = (0, Surface.FLOOR, Surface.CEILING, Surface.CEILING)
+LEVEL_NAMES = (0, Surface.FLOOR, Surface.CEILING, Surface.CEILING)
 _SLIVER = 1e-3  # square pixels
 
 
@@ -46,7 +46,7 @@ class Shell:
     @classmethod
     def of_box(cls, room: Room) -> "Shell":
         faces, outlines = room.faces(), room.face_polygons()
-        names = [*_LEVEL_NAMES, *(surface for surface in faces if surface > Surface.CEILING)]
+        names = [*LEVEL_NAMES, *(surface for surface in faces if surface > Surface.CEILING)]
         planes, pieces = np.tile(NOWHERE, (len(names), 1)), []
         for surface, face in faces.items():
             planes[names.index(surface)] = *FACE_NORMALS[face], room.distances[face]
@@ -70,7 +70,7 @@ class Shell:
 
         seen = sorted({*range(FIRST_WALL), *(piece.plane for piece in pieces)})
         pieces = [Piece(seen.index(plane), polygon) for plane, polygon in pieces]
-        names = *_LEVEL_NAMES, *_names_by_facing(planes[seen[FIRST_WALL:]])
+        names = *LEVEL_NAMES, *_names_by_facing(planes[seen[FIRST_WALL:]])
         return cls(camera, planes[seen], tuple(pieces), names, is_box)
 
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import grain
 import numpy as np
 
@@ -11,6 +10,7 @@ from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry import directions
 from roomnet_jax.normals import edges, windows
 from roomnet_jax.normals.windows import CENTRE, FRAME, WINDOW
+from roomnet_jax.photos import resize_ids
 
 
 class Sample(NamedTuple):
@@ -32,7 +32,7 @@ class Frame(NamedTuple):
 
 def frame(example: Example, inputs: np.ndarray) -> Frame:
     normals = directions.resize(example.normals, FRAME)
-    depth = cv2.resize(example.depth, FRAME, interpolation=cv2.INTER_NEAREST_EXACT)
+    depth = resize_ids(example.depth, FRAME)
     assert example.camera is not None
     labels = edges.edge_labels(depth, normals, example.camera)
     return Frame(windows.pad(inputs.astype(np.float16)), normals.astype(np.float16), labels)

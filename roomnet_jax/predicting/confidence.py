@@ -13,15 +13,13 @@ from roomnet_jax.geometry.evidence import Evidence
 from roomnet_jax.geometry.fit.box import Fit
 from roomnet_jax.geometry.shell import Shell
 from roomnet_jax.predicting import features
-from roomnet_jax.results.reasons import TRUSTED
+from roomnet_jax.results.reasons import TRUSTED, Verdict, verdict
 
 FILE_NAME = "confidence.safetensors"
 GOOD = 0.1
 """A layout is good if less than this share of its pixels is wrong."""
 PICTURES = ("room", "not_a_room", "panorama", "distorted_lens")
 
-Verdict = tuple[float, tuple[str, ...]]
-"""The confidence, and the doubt if it is too low to trust."""
 Assessor = Callable[[Evidence, Evidence, Fit, Shell], Verdict]
 """It takes the model's evidence, and then the shipped network's."""
 
@@ -68,4 +66,4 @@ class ConfidenceModel:
             confidence, doubt = min(is_ordinary, is_good), PICTURES[1 + logits[1:].argmax()]
         else:
             confidence, doubt = is_good, "uncertain"
-        return float(np.floor(1000 * confidence) / 1000), (doubt,) if confidence < TRUSTED else ()
+        return verdict(confidence, doubt)

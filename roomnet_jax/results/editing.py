@@ -13,7 +13,7 @@ from PIL import ImageColor
 from roomnet_jax import colours, photos
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import rescaling
-from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.classes import BARE, Class
 from roomnet_jax.geometry.shell import FIRST_WALL, FLOOR
 from roomnet_jax.photos import Photo, size_of
 from roomnet_jax.results import mattes, tiling
@@ -137,7 +137,7 @@ class Editor:
         assert self.found.visible.classes is not None
         classes = photos.resize_ids(self.found.visible.classes, size_of(small))
         mask = self._is_bare([*planes, *others], small)
-        is_bare = is_any(classes, (Class.WALL, Class.FLOOR, Class.CEILING))
+        is_bare = is_any(classes, BARE)
         fitted = is_bare & (mattes.distance_to(is_bare & ~mask) < 12 * radius)
         matte = mattes.soften(mattes.refine(mask, original, is_any(classes, _SPARED), fitted), original, radius)
         if not others:

@@ -51,8 +51,8 @@ class Findings:
 
     def deviated(self, points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "boxes points 3"]:
         """Where points would be for each of the `boxes`, if each kept its pixel and its share of the way to the box."""
-        projected = points @ np.linalg.inv(self.boxes[0].camera.pixel_to_ray).T
-        on_boxes = np.array([box.points(projected[:, :2] / projected[:, 2:]) for box in self.boxes])
+        pixels = self.boxes[0].camera.project(points)
+        on_boxes = np.array([box.points(pixels) for box in self.boxes])
         return on_boxes * (np.linalg.norm(points, axis=1) / np.linalg.norm(on_boxes[0], axis=1))[:, None]
 
     def _checked(self, pixel: npt.ArrayLike) -> Pixels:

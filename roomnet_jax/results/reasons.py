@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 TRUSTED = 0.5
 """The least confidence at which a layout may be trusted."""
 
@@ -30,6 +32,14 @@ _SCALES = {
     "wall_distance": "Metres rest on the wall's distance as given.",
     "distance": "Metres rest on the distance as given.",
 }
+
+Verdict = tuple[float, tuple[str, ...]]
+"""The confidence, and the doubt if it is too low to trust."""
+
+
+def verdict(confidence: float, doubt: str) -> Verdict:
+    """It rounds down, so that a doubted confidence never reads as `TRUSTED`."""
+    return float(np.floor(1000 * confidence) / 1000), (doubt,) if confidence < TRUSTED else ()
 
 
 def describe(row: dict[str, Any]) -> str:

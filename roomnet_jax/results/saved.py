@@ -15,7 +15,7 @@ from roomnet_jax.geometry.framing import Framing, Region
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.room import FACE_NORMALS, Room
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, NOWHERE, Piece, Shell
+from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, LEVEL_NAMES, NOWHERE, Piece, Shell
 from roomnet_jax.results.findings import WORKING_SIZE, Findings
 from roomnet_jax.results.folders import RECORD
 from roomnet_jax.results.normal_pictures import read_normals
@@ -153,13 +153,7 @@ def _shell(fields: dict[str, Any], camera: Camera, framing: Framing) -> Shell:
     for wall in fields["walls"]:
         pieces.append(Piece(len(planes), framing.to_view(wall.polygon)))
         planes.append(_row(wall.plane, info))
-    names = (
-        0,
-        Surface.FLOOR,
-        Surface.CEILING,
-        Surface.CEILING,
-        *(Surface[wall.surface.upper()] for wall in fields["walls"]),
-    )
+    names = *LEVEL_NAMES, *(Surface[wall.surface.upper()] for wall in fields["walls"])
     return Shell(camera, np.array(planes), tuple(pieces), names, "not_a_box" not in fields["warnings"])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Bool, Float, UInt8
 
 from roomnet_jax.geometry import directions
-from roomnet_jax.geometry.classes import OWN_SURFACE, Class
+from roomnet_jax.geometry.classes import BARE, FLAT, OWN_SURFACE, Class
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.evidence import Evidence, Grid
 from roomnet_jax.geometry.fit.shells import depth_offset
@@ -17,8 +17,6 @@ from roomnet_jax.geometry.shell import Shell
 from roomnet_jax.geometry.upsampling import Upsampler
 from roomnet_jax.photos import Photo, size_of
 
-_BARE = (Class.WALL, Class.FLOOR, Class.CEILING)
-_FLAT = (*_BARE, Class.PICTURE, Class.RUG)
 _CLASS_OF_SURFACE = np.array([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 253, np.uint8)
 _WALL_ODDS = 0.3
 """Paint on a door is worse than a bare patch of wall, so a wall has to win clearly."""
@@ -54,7 +52,7 @@ class Visible:
     def classes(self) -> UInt8[np.ndarray, "height width"] | None:
         if self._own_classes is None or not self.shell:
             return self._own_classes
-        is_bare = is_any(self._own_classes, _BARE) & (self._on_plane > 0.5)
+        is_bare = is_any(self._own_classes, BARE) & (self._on_plane > 0.5)
         return np.where(
             is_bare, cv2.LUT(self.shell.surface_ids(size_of(self.photo)), _CLASS_OF_SURFACE), self._own_classes
         )
@@ -117,7 +115,7 @@ class Visible:
     @functools.cached_property
     def _on_plane(self) -> Float[np.ndarray, "height width"]:
         """1 where a pixel takes its plane's values, and 0 where it keeps the model's."""
-        is_flat = self.own_surface if self._own_classes is None else is_any(self._own_classes, _FLAT)
+        is_flat = self.own_surface if self._own_classes is None else is_any(self._own_classes, FLAT)
         return cv2.resize(self._agreement, size_of(self.photo)) * (False if is_flat is None else is_flat)
 
     @functools.cached_property
@@ -126,7 +124,7 @@ class Visible:
         if evidence.classes is None:
             assert evidence.furniture is not None
             return 1 - evidence.furniture
-        return evidence.classes[..., np.subtract(_FLAT, 1)].sum(-1)
+        return evidence.classes[..., np.subtract(FLAT, 1)].sum(-1)
 
     @functools.cached_property
     def _agreement(self) -> Grid:

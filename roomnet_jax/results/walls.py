@@ -121,8 +121,7 @@ class Surveyor:
         return HIDDEN if np.linalg.norm(beyond) < 0.9 * np.linalg.norm(own) else CORNER
 
     def _opening(self, kind: str, corners: np.ndarray, whole: bool) -> Opening:
-        projected = corners @ np.linalg.inv(self.found.shell.camera.pixel_to_ray).T
-        pixels = self.found.framing.points(projected[:, :2] / projected[:, 2:])
+        pixels = self.found.framing.points(self.found.shell.camera.project(corners))
         width, height = (self._length(corners[ends]) for ends in ([0, 1], [1, 2]))
         return Opening(kind, self._in_world(corners), pixels, *width, *height, whole)
 

@@ -43,7 +43,7 @@ class RoomNetModel:
         """The paper's test always adds the mirror image, so only a frozen encoder's dense maps wait for `mirror`."""
         inputs, outputs = self.forward(photo)
         passes = [jax.tree.map(lambda steps: steps[-1, 0], each) for each in (outputs, self.forward(photo, True)[1])]
-        evidence = combine(passes, (photo.shape[1], photo.shape[0]), mirror or not self.encode)
+        evidence = combine(passes, photos.size_of(photo), mirror or not self.encode)
         return dataclasses.replace(
             evidence, embedding=inputs.astype(np.float32).mean((0, 1, 2)) if self.encode else None
         )

@@ -12,10 +12,10 @@ import scipy
 from roomnet_jax import model_files
 from roomnet_jax.geometry.fit.box import Fit
 from roomnet_jax.geometry.maps import room_maps, soft_surfaces
-from roomnet_jax.results.reasons import NO_ROOM, TRUSTED
+from roomnet_jax.results.reasons import NO_ROOM, TRUSTED, Verdict, verdict
 
 
-def load(location: Path, model: Path) -> Callable[..., tuple[float, tuple[str, ...]]] | None:
+def load(location: Path, model: Path) -> Callable[..., Verdict] | None:
     """None if it was made for other weights than those of `model`."""
     with model_files.loading(model, model_files.kind_of(model)) as (_, variables):
         digest = model_files.digest(variables)
@@ -23,9 +23,7 @@ def load(location: Path, model: Path) -> Callable[..., tuple[float, tuple[str, .
         return functools.partial(_assess, matrices) if description[model_files.ROOMNET_CONFIDENCE] == digest else None
 
 
-def _assess(
-    matrices: dict[str, np.ndarray], evidence: Any, guarded: Any, fit: Fit, shell: Any
-) -> tuple[float, tuple[str, ...]]:
+def _assess(matrices: dict[str, np.ndarray], evidence: Any, guarded: Any, fit: Fit, shell: Any) -> Verdict:
     """Each matrix has its bias in its last row."""
     features, room_type = np.append(_features(evidence, fit), 1), fit.room.layout().type
     kinds = scipy.special.softmax(np.append(evidence.embedding, 1) @ matrices["scene"])
@@ -36,7 +34,7 @@ def _assess(
         confidence, doubt = kinds[0] * is_good, NO_ROOM[kinds[1:].argmax()]
     else:
         confidence, doubt = min(is_box, is_good) if is_box < TRUSTED else is_good, "uncertain"
-    return float(np.floor(1000 * confidence) / 1000), (doubt,) if confidence < TRUSTED else ()
+    return verdict(confidence, doubt)
 
 
 def _features(evidence: Any, fit: Fit) -> list[Any]:

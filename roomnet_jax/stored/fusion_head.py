@@ -13,7 +13,6 @@ import numpy as np
 from jaxtyping import Array
 
 from roomnet_jax import model_files, photos
-from roomnet_jax.dinov2.encoder import Encoder, EncoderSpec
 from roomnet_jax.dinov2.network import Block
 from roomnet_jax.geometry.directions import align, unit
 from roomnet_jax.geometry.evidence import Evidence
@@ -21,17 +20,15 @@ from roomnet_jax.geometry.fit.box import fit_box
 from roomnet_jax.geometry.fit.lines import find_segments
 from roomnet_jax.layers import HE, Maps, depth_to_space, space_to_depth
 from roomnet_jax.photos import Photo
+from roomnet_jax.stored.encoder_head import EncoderHead
 
-_INPUT_SIZE, _GRID = 392, 56
+_GRID = 56
 _PULL = 20.0  # How sharply a normal picks its nearest Manhattan direction.
 
 
 class FusionHead:
     def __init__(self, location: Path, encoder_folder: Path | None) -> None:
-        with model_files.loading(location, model_files.FUSION_HEAD) as (description, self._variables):
-            self._apply = jax.jit(_Network(description[model_files.FUSION_HEAD]).apply)
-            spec = EncoderSpec(**description["encoder"])
-        self._encode = Encoder(spec, _INPUT_SIZE, encoder_folder)
+        self._head = EncoderHead(location, model_files.FUSION_HEAD, _Network, encoder_folder)
 
     def __call__(self, photo: Photo, evidence: Evidence) -> Evidence:
         assert evidence.room is not None
@@ -40,9 +37,9 @@ class FusionHead:
         axes = room.camera.rotation.astype(np.float32)
         maps: Any = unit(evidence.normals), evidence.furniture, *evidence.room
         coarse, *context = (cv2.resize(each, (_GRID,) * 2, interpolation=cv2.INTER_AREA) for each in maps)
-        features = self._encode(photos.resize(photo, (_INPUT_SIZE,) * 2)[None])[0]
+        features = self._head.features(photo)[0]
         pictures = photos.resize(photo, (8 * _GRID,) * 2), coarse, np.dstack(context), room.normal_map((4 * _GRID,) * 2)
-        outputs = self._apply(self._variables, tuple(each[None] for each in (*pictures, axes, features)))
+        outputs = self._head.apply(tuple(each[None] for each in (*pictures, axes, features)))
 
         free, on_axis, on_layout = (np.atleast_3d(cv2.resize(np.asarray(each[0]), size)) for each in outputs)
         normals, layout = unit(free), room.normal_map(size)

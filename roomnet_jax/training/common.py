@@ -77,7 +77,7 @@ def validate_layouts(sets: dict[str, list[Example]], model: Model) -> Validation
     """With the model's own decoder."""
 
     def score(example: Example) -> scores.Score:
-        evidence, size = model(example.image), (example.image.shape[1], example.image.shape[0])
+        evidence, size = model(example.image), photos.size_of(example.image)
         layout = evidence.layouts.get(model.decoders[0])
         layout = layout or fit_box(evidence, size, find_segments(example.image)).room.layout()
         return scores.score(example, scores.Prediction.of(layout))

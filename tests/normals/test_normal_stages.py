@@ -14,6 +14,7 @@ from roomnet_jax.normals import samples
 from roomnet_jax.normals.pipeline import Pipeline
 from roomnet_jax.normals.task import own_rooms
 from roomnet_jax.normals.units import top_patches
+from roomnet_jax.photos import EXAMPLE
 from roomnet_jax.training.flags import load_config
 
 
@@ -54,7 +55,7 @@ def test_a_patchs_targets_are_those_of_its_centre():
 
 def test_the_fusion_run_holds_all_three_networks_and_draws_every_map(runs, tmp_path):
     full, local = (Pipeline.load(runs[name]) for name in ("full", "local"))
-    photo = np.asarray(Image.open(cli.EXAMPLE))
+    photo = np.asarray(Image.open(EXAMPLE))
     np.testing.assert_array_equal(full(photo)["local"], local(photo)["normals"])
 
     command = ["predict", "--example", "--out", str(tmp_path), "--model", str(runs["full"])]

@@ -15,6 +15,7 @@ import roomnet_jax
 from roomnet_jax import cli
 from roomnet_jax.page import app
 from roomnet_jax.page.store import Store
+from roomnet_jax.photos import EXAMPLE
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +26,11 @@ def client():
 
 @pytest.fixture(scope="module")
 def sent(client):
-    return client.post("results?camera_height=1,2&name=<b>.jpg", content=cli.EXAMPLE.read_bytes()).json()
+    return client.post("results?camera_height=1,2&name=<b>.jpg", content=EXAMPLE.read_bytes()).json()
 
 
 def test_a_photo_comes_back_as_its_result_and_every_file_follows_its_address(client, sent):
-    expected = roomnet_jax.predict(cli.EXAMPLE, camera_height=1.2)
+    expected = roomnet_jax.predict(EXAMPLE, camera_height=1.2)
     assert sent["room"] == expected.to_dict()["room"] and sent["image"]["path"] == "<b>.jpg"
 
     def get(name, **options):

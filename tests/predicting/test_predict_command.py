@@ -10,6 +10,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from roomnet_jax import cli
+from roomnet_jax.photos import EXAMPLE
 
 
 @pytest.fixture
@@ -205,7 +206,7 @@ def test_no_output_carries_the_photos_metadata(predict):
     exif.get_ifd(ExifTags.IFD.GPSInfo).update(
         {ExifTags.GPS.GPSLatitude: (51, 30, 26), ExifTags.GPS.GPSMapDatum: "SECRET"}
     )
-    Image.open(cli.EXAMPLE).save("a.jpg", exif=exif, xmp=b"SECRET", comment="SECRET")
+    Image.open(EXAMPLE).save("a.jpg", exif=exif, xmp=b"SECRET", comment="SECRET")
     assert Path("a.jpg").read_bytes().count(b"SECRET") == 3
     assert predict("a.jpg", "--decoder=box") == 0 and Path("out/a/room.glb").exists()
     for content in (path.read_bytes() for path in Path("out").rglob("*") if path.is_file()):

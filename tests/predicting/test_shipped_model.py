@@ -21,11 +21,12 @@ from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import keypoint_error
 from roomnet_jax.geometry.room_types import Surface
+from roomnet_jax.photos import EXAMPLE
 
 
 @pytest.fixture(scope="module")
 def clean():
-    return roomnet_jax.predict(cli.EXAMPLE)
+    return roomnet_jax.predict(EXAMPLE)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def test_the_command_writes_what_python_returns_with_no_download_and_no_training
     clean, python, render_glb, tmp_path
 ):
     script = "import sys; from roomnet_jax import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
-    output = python("-c", script, "predict", cli.EXAMPLE, "--out", tmp_path).stdout
+    output = python("-c", script, "predict", EXAMPLE, "--out", tmp_path).stdout
     unwanted = {"tensorflow_datasets", "grain", "orbax", "ml_collections", "tensorflow", "torch", "huggingface_hub"}
     assert not unwanted & set(output.split()) and re.search(r"room height 2\.\d\d m \(2\.\d\d to", output)
     content = json.loads((tmp_path / "example" / "layout.json").read_text())
@@ -84,7 +85,7 @@ def test_the_command_writes_what_python_returns_with_no_download_and_no_training
     ids=["grey", "palette", "48 megapixels"],
 )
 def test_the_same_photo_in_another_form_gives_the_same_layout(change, clean):
-    result = roomnet_jax.predict(change(Image.open(cli.EXAMPLE)))
+    result = roomnet_jax.predict(change(Image.open(EXAMPLE)))
     assert result.type == clean.type
     assert np.mean(result.layout.draw(clean.layout.size) != clean.surface_ids()) < 0.02
 
@@ -180,7 +181,7 @@ def test_a_fisheye_is_doubted_for_its_lens(clean):
 
 
 def with_lens(millimetres, turned=False, box=(0, 0, 640, 480)):
-    exif, picture = Image.Exif(), Image.open(cli.EXAMPLE).crop(box)
+    exif, picture = Image.Exif(), Image.open(EXAMPLE).crop(box)
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = millimetres
     exif[ExifTags.Base.Orientation] = 6 if turned else 1
     (picture.transpose(Image.Transpose.ROTATE_90) if turned else picture).save(
@@ -210,7 +211,7 @@ def test_a_copy_of_a_result_is_whole(clean):
 def test_the_docs_examples_run(page, root, tiny_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_run / "model", "runs/mred")
-    shutil.copy(cli.EXAMPLE, "room.jpg")
+    shutil.copy(EXAMPLE, "room.jpg")
     for name in ("tile.jpg", "sofa.png"):
         Image.new("RGB", (80, 40), "brown").save(name)
     assert cli.main(["predict", "room.jpg"]) == 0

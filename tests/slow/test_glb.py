@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import roomnet_jax
-from roomnet_jax import cli
+from roomnet_jax.photos import EXAMPLE
 
 pytestmark = pytest.mark.slow
 
@@ -16,7 +16,7 @@ def test_the_glb_passes_the_khronos_validator(tmp_path, chimney, result_of):
         pytest.skip("needs Node.js")
     subprocess.run(["npm", "install", "--silent", "--prefix", tmp_path, "gltf-validator@2.0.0-dev.3.10"], check=True)
     script = "require('gltf-validator').validateBytes(fs.readFileSync(0)).then(r => console.log(JSON.stringify(r)))"
-    room = roomnet_jax.predict(cli.EXAMPLE)
+    room = roomnet_jax.predict(EXAMPLE)
     for result in (
         room,
         result_of(chimney[1], shell=chimney[0]),

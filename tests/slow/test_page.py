@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from roomnet_jax import cli
+from roomnet_jax.photos import EXAMPLE
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -120,7 +120,7 @@ def test_painting_flooring_and_furnishing_and_the_download_is_what_is_shown(page
     press(page, "Furnish")
     click(page, FLOOR)
     page.screenshot(path=tmp_path / "edited.png")
-    edited, original = picture(download(page, "Download this picture")), picture(cli.EXAMPLE.read_bytes())
+    edited, original = picture(download(page, "Download this picture")), picture(EXAMPLE.read_bytes())
     assert edited[LEFT_WALL[::-1]][1] < 30 and np.abs(edited - original)[FRONT_WALL[::-1]].max() < 9
     assert np.abs(edited - original)[450:, 300:500].mean() > 20
     assert np.abs(picture(page.locator("#picture").screenshot())[:480, :640] - edited).mean() < 5
@@ -144,7 +144,7 @@ def test_each_view_has_its_key_and_the_room_turns_but_never_to_nothing(page, tmp
     press(page, "Reset the view")
     assert np.abs(picture(room.screenshot()) - picture(first)).mean() < 0.5
     page.mouse.wheel(0, 900)
-    page.get_by_label("Photo", exact=True).set_input_files(cli.EXAMPLE)
+    page.get_by_label("Photo", exact=True).set_input_files(EXAMPLE)
     expect(page.locator("#title")).to_have_text("example.jpg")
     settled(page)
     assert np.abs(picture(room.screenshot()) - picture(first)).mean() < 0.5

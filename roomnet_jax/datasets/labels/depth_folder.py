@@ -3,7 +3,6 @@
 import math
 from pathlib import Path
 
-import cv2
 import numpy as np
 from jaxtyping import Float
 from PIL import ImageOps
@@ -60,7 +59,7 @@ def example(folder: Path, entry: Entry) -> Example:
 
     scale = min(1, _LONG_SIDE / max(rows, columns))
     small = round(columns * scale), round(rows * scale)
-    depth = cv2.resize(depth, small, interpolation=cv2.INTER_NEAREST_EXACT)
+    depth = photos.resize_ids(depth, small)
     centre = rescale(np.array([camera.cx, camera.cy]), size, small)
     reach = max(small) / _LONG_SIDE
     sensor = Camera(*small, camera.focal * small[0] / size[0], *centre)

@@ -19,7 +19,7 @@ from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.depth import normals_from_depth, room_from_depth
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.photos import Photo, read_photo
+from roomnet_jax.photos import Photo, read_photo, resize_ids
 
 CAMERA = Camera(640, 480, focal=519.164, cx=324.582, cy=252.736)  # The focal length is the mean of fx and fy.
 _MEASURED = np.s_[44:471, 40:601]  # The depth camera sees less than the colour camera.
@@ -140,9 +140,7 @@ def _example(
     is_room = _is_any(classes, ("wall", "floor", "ceiling", "door", "window"))
     furniture = np.select([is_room, classes != _UNLABELLED], [ROOM, FURNITURE]).astype(np.uint8)
 
-    small_depth, small_surfaces = (
-        cv2.resize(each, normals.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) for each in (measured, surfaces)
-    )
+    small_depth, small_surfaces = (resize_ids(each, normals.shape[1::-1]) for each in (measured, surfaces))
     maps: Any = {"furniture": furniture, "normals": normals, "depth": measured, "classes": _grouped(classes)}
     if room := room_from_depth(CAMERA, small_depth, normals, small_surfaces, np.abs(normals).sum(-1) > 0):
         return Example.of_room(name, image, room, **maps)

@@ -8,7 +8,7 @@ from roomnet_jax.geometry.evidence import Evidence, Grid
 from roomnet_jax.geometry.fit import ceilings
 from roomnet_jax.geometry.fit.box import Fit
 from roomnet_jax.geometry.fit.columns import Columns, PerColumn, read_columns
-from roomnet_jax.geometry.fit.walls import Costs, Walls, fit_walls
+from roomnet_jax.geometry.fit.walls import Walls, fit_walls
 from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, NOWHERE, SECOND_CEILING, Shell
 
 _DEPTH_AS_SLOPE = 0.12
@@ -17,7 +17,7 @@ _GAIN = 0.008
 """How much less of the picture more walls must leave unexplained than the box does."""
 
 
-def fit_shell(evidence: Evidence, fit: Fit, costs: Costs | None = None) -> Shell | None:
+def fit_shell(evidence: Evidence, fit: Fit) -> Shell | None:
     """None where the box is the answer."""
     camera, (floor, ceiling, *_) = fit.room.camera, fit.room.distances
     if evidence.room_depth is None or not (columns := read_columns(evidence, camera)) or not columns.wall_area.any():
@@ -35,7 +35,7 @@ def fit_shell(evidence: Evidence, fit: Fit, costs: Costs | None = None) -> Shell
     weights = np.r_[weights, np.full((1, len(by_depth)), _DEPTH_AS_SLOPE**2)]
     log_range = np.average(np.nan_to_num([by_floor, by_ceiling, by_depth]), axis=0, weights=weights)
 
-    walls = fit_walls(columns, log_range, costs or Costs())
+    walls = fit_walls(columns, log_range)
     if walls.is_box and not is_sloped:
         return None
     planes = np.array(

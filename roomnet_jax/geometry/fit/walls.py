@@ -1,6 +1,5 @@
 """Fits as many upright walls as a picture shows, by dynamic programming over its columns."""
 
-import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -12,20 +11,11 @@ _IS_SQUARE = np.arange(-180, 180, 5) % 90 == 0
 _NARROWEST = 2  # columns
 _GRAZING = 0.08  # the least cosine between a wall's normal and a ray that meets it
 
-
-@dataclasses.dataclass(frozen=True)
-class Costs:
-    """Roughly in shares of the picture. They were chosen on validation rooms."""
-
-    wall: float = 0.012
-    corner: float = 1.0
-    """The share of that which a wall is spared for starting at a clear corner."""
-    slanted: float = 0.008
-    """For a wall that is not square to the others."""
-    range: float = 8.0
-    """Of the squared error in a wall's log range."""
-    meeting: float = 3.0
-    """How many columns from their parting two walls may cross, and be taken to meet."""
+# Costs, roughly in shares of the picture. They were chosen on validation rooms.
+_WALL_COST = 0.012  # A wall that starts at a clear corner is spared most of it.
+_SLANTED_COST = 0.008  # for a wall that is not square to the others
+_RANGE_COST = 8.0  # of the squared error in a wall's log range
+_MEETING = 3.0  # columns; how far from their parting two walls may cross, and be taken to meet
 
 
 class Walls(NamedTuple):
@@ -34,8 +24,6 @@ class Walls(NamedTuple):
     distances: np.ndarray
     partings: np.ndarray
     """The bearing at which each gives way to the next."""
-    meet: np.ndarray
-    """For each parting, whether it is a corner. Otherwise one wall hides the other."""
 
     @property
     def planes(self) -> np.ndarray:
@@ -48,7 +36,7 @@ class Walls(NamedTuple):
         return bool(is_square and np.allclose(turns, 1) and len(turns) < 3)
 
 
-def fit_walls(columns: Columns, log_range: PerColumn, costs: Costs) -> Walls:
+def fit_walls(columns: Columns, log_range: PerColumn) -> Walls:
     """`log_range` is how far each column's wall is along the floor."""
     # A cell at a corner mixes two walls, and speaks for neither.
     weight = columns.wall_area * (1 - 0.8 * columns.corner) + 1e-7
@@ -68,8 +56,8 @@ def fit_walls(columns: Columns, log_range: PerColumn, costs: Costs) -> Walls:
     for stop in range(_NARROWEST, count + 1):
         starts = slice(0, stop - _NARROWEST + 1)
         mass, sum1, sum2, cost = (each[:, stop, None] - each[:, starts] for each in (total, first, second, facing))
-        cost += costs.range * (sum2 - sum1**2 / mass) + costs.slanted * ~_IS_SQUARE[:, None]
-        cost += best[starts] + costs.wall * (1 - costs.corner * at_parting[starts].clip(0, 0.95))
+        cost += _RANGE_COST * (sum2 - sum1**2 / mass) + _SLANTED_COST * ~_IS_SQUARE[:, None]
+        cost += best[starts] + _WALL_COST * (1 - at_parting[starts].clip(0, 0.95))
         best[stop], choices[stop] = cost.min(), divmod(int(cost.argmin()), cost.shape[1])
 
     runs, stop = [], count
@@ -79,7 +67,7 @@ def fit_walls(columns: Columns, log_range: PerColumn, costs: Costs) -> Walls:
         runs.append((_HEADINGS[heading], distance, columns.bearings[start] - step / 2, weight[start:stop].sum()))
         stop = start
     headings, distances, starts, masses = np.array(runs[::-1]).T
-    return _joined(headings, distances, _on_corners(starts[1:], columns), masses, costs.meeting * step)
+    return _joined(headings, distances, _on_corners(starts[1:], columns), masses, _MEETING * step)
 
 
 def _on_corners(partings: np.ndarray, columns: Columns) -> np.ndarray:
@@ -101,4 +89,4 @@ def _joined(
 
     ties = np.diff(np.eye(len(headings)), axis=0)[meet]
     forces = np.linalg.solve(ties / masses @ ties.T, gaps[meet])
-    return Walls(headings, distances * np.exp(-(forces @ ties) / masses), partings, meet)
+    return Walls(headings, distances * np.exp(-(forces @ ties) / masses), partings)

@@ -11,6 +11,7 @@ from jaxtyping import Array
 
 from roomnet_jax.datasets.example import FURNITURE, Example
 from roomnet_jax.geometry.maps import RoomMaps, room_maps, soft_surfaces
+from roomnet_jax.photos import resize_ids
 from roomnet_jax.roomnet.frozen.network import DenseOutputs
 from roomnet_jax.roomnet.loss import PerPhoto
 
@@ -32,7 +33,7 @@ def targets(example: Example, grid: int) -> DenseTargets:
     def pooled(labels: np.ndarray) -> np.ndarray:
         return cv2.resize(labels.astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
 
-    ids = cv2.resize(example.surfaces, (4 * grid, 4 * grid), interpolation=cv2.INTER_NEAREST_EXACT)
+    ids = resize_ids(example.surfaces, (4 * grid, 4 * grid))
     if example.layout:  # The layout fills the gaps between a mask's polygons.
         ids = np.where(ids > 0, ids, example.layout.draw((4 * grid, 4 * grid)))
     shares = soft_surfaces(ids, grid)

@@ -12,11 +12,11 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.classes import FLAT, Class
 from roomnet_jax.scene.network import Outputs, doubled
 from roomnet_jax.scene.training.views import View
 
-_FLAT = np.subtract([Class.WALL, Class.FLOOR, Class.CEILING, Class.PICTURE, Class.RUG], 1)
+_FLAT = np.subtract(FLAT, 1)
 _FLOOR_WALL_CEILING = np.subtract([Class.FLOOR, Class.WALL, Class.CEILING], 1)
 _BARE_WEIGHT = 0.2
 _CAMERA_WEIGHTS = np.array([1, 2, 2, 2, 2])

@@ -4,12 +4,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 import scipy.ndimage
 
 from roomnet_jax import photos
-from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
+from roomnet_jax.datasets.example import FURNITURE, ROOM, Example, unknown_map
 from roomnet_jax.datasets.floor_plans import likely_camera_height
 from roomnet_jax.geometry.camera import Camera, cell_centres
 from roomnet_jax.geometry.classes import Class
@@ -39,10 +38,6 @@ _TRUST = {"nyuv2": Trust(0.6, 0.7, 1, 1), "hedau": Trust(0.15, 0.3, 0.2, 0.2), "
 _OTHER_LABELS, _TAUGHT = Trust(0.15, 0.3, 0, 0), Trust(0.4, 0.6, 0.7, 0.7)
 
 
-def _nothing() -> Any:
-    return dataclasses.field(default_factory=lambda: np.zeros((1, 1), np.uint8))
-
-
 @dataclasses.dataclass(frozen=True, eq=False)
 class PhotoSource:
     """Each map covers the whole photo, at a size of its own."""
@@ -52,10 +47,10 @@ class PhotoSource:
     trust: Trust
     planes: Planes | None = None
     """Of the empty room."""
-    plane_ids: np.ndarray = _nothing()  # noqa: RUF009
-    normals: np.ndarray = _nothing()  # noqa: RUF009
-    depth: np.ndarray = _nothing()  # noqa: RUF009
-    classes: np.ndarray = _nothing()  # noqa: RUF009
+    plane_ids: np.ndarray = unknown_map()  # noqa: RUF009
+    normals: np.ndarray = unknown_map()  # noqa: RUF009
+    depth: np.ndarray = unknown_map()  # noqa: RUF009
+    classes: np.ndarray = unknown_map()  # noqa: RUF009
     taught: Callable[[], dict[str, np.ndarray]] = dict
     """Reads the teacher's labels."""
     is_room: bool = True
@@ -68,7 +63,7 @@ def labelled(example: Example, data_set: str) -> PhotoSource:
     assert camera is not None
     source = PhotoSource(_squashed(example.image), camera, trust if room else trust._replace(tilt=0))
     if example.depth.any():
-        depth = cv2.resize(example.depth.astype(np.float32), (_SIDE // 2,) * 2, interpolation=cv2.INTER_NEAREST_EXACT)
+        depth = photos.resize_ids(example.depth.astype(np.float32), (_SIDE // 2,) * 2)
         maps: Any = {"depth": depth.astype(np.float16), "normals": example.normals.astype(np.float16)}
         source = dataclasses.replace(source, **maps, classes=_classes(example))
     if room:
@@ -108,7 +103,7 @@ def _planes(room: Room, is_in_metres: bool) -> np.ndarray:
 def _plane_ids(example: Example, room: Room) -> np.ndarray:
     """A drawn mask is truer than the box fitted to it, so each of its regions takes the face that it lies on most."""
     faces = (cell_centres(*room.camera.size, _SIDE, _SIDE) @ room.inverse_depths().T).argmax(-1)
-    drawn = cv2.resize(example.surfaces, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
+    drawn = photos.resize_ids(example.surfaces, (_SIDE, _SIDE))
     nearest_labelled = scipy.ndimage.distance_transform_edt(drawn == 0, return_distances=False, return_indices=True)
     drawn = drawn[tuple(nearest_labelled)]
     walls = (LEFT + int(np.bincount(faces[drawn == wall], minlength=6)[LEFT:].argmax()) for wall in list(Surface)[2:])
