@@ -13,7 +13,7 @@ from roomnet_jax.datasets.floor_plans import Panorama
 from roomnet_jax.datasets.panorama_views import Reshaping
 from roomnet_jax.datasets.views import random_crop
 from roomnet_jax.geometry import directions
-from roomnet_jax.geometry.camera import Camera, rescale
+from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.maps import plane_maps
 from roomnet_jax.scene.shape import EDGE_BLUR, NOT_A_ROOM, ROOM_STRIDE, VISIBLE_STRIDE
@@ -74,12 +74,12 @@ def of_photo(source: PhotoSource, side: int, rng: np.random.Generator) -> View:
     def cut(stride: int) -> tuple[Any, np.ndarray]:
         """A function that reads a map of the source at the view's cells, and what the view adds to a log depth."""
         x, y, nearer = cv2.split(cv2.transform(rays(camera, side // stride, barrel), np.linalg.inv(old.pixel_to_ray)))
-        places = np.dstack([x / nearer, y / nearer])
+        across, down = (x / nearer + 0.5) / old.width, (y / nearer + 0.5) / old.height
 
         def read(values: np.ndarray, how: int = cv2.INTER_LINEAR) -> np.ndarray:
-            at = rescale(places, old.size, values.shape[1::-1]).astype(np.float32)
+            columns, rows = across * values.shape[1] - 0.5, down * values.shape[0] - 0.5
             values = values.astype(np.float32) if values.dtype == np.float16 else values
-            return cv2.remap(values, at, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            return cv2.remap(values, columns, rows, how, borderMode=cv2.BORDER_REPLICATE)
 
         return read, -np.log(nearer) - zoom
 
