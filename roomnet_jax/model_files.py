@@ -14,13 +14,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from roomnet_jax import buckets
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.files import replacing
 
 Tree = dict[str, Any]
 
 FORMAT_VERSION = 2
-FILE_NAME = "roomnet.safetensors"
+FILE_NAME, CALIBRATION_NAME = "roomnet.safetensors", "confidence.safetensors"
 SHIPPED = Path(__file__).parent / "weights"
 # Each kind of model is known by a key of its description.
 SCENE, ROOMNET, NORMALS, EDGES, CONFIDENCE = "scene", "architecture", "stages", "edge_width", "confidence"
@@ -46,9 +47,11 @@ def locate(name: str) -> Path:
 
 def file_of(location: Path) -> Path:
     """`location` is a training run's work folder, the `model` folder inside it, or the file inside that."""
+    location = buckets.path(location)
     for path in (location, location / FILE_NAME, location / "model" / FILE_NAME):
-        if path.is_file():
-            return path
+        if path.exists() and not path.is_dir():
+            buckets.fetch(path.with_name(CALIBRATION_NAME))
+            return buckets.fetch(path)
     raise RoomNetError(f"{location} holds no {FILE_NAME}. A training run writes one at its first checkpoint.")
 
 
@@ -117,8 +120,11 @@ def _quantised(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 def _read(file: Any, name: str) -> np.ndarray:
     array = file.get_tensor(name)
     if array.dtype == np.int8:
-        return array * file.get_tensor(name + _STEP)
-    return array.astype(np.float32) if array.dtype == np.float16 else array
+        return array * _read(file, name + _STEP)
+    array = array.astype(np.float32) if array.dtype == np.float16 else array
+    if not np.isfinite(array).all():
+        raise FloatingPointError(name)
+    return array
 
 
 @contextlib.contextmanager
@@ -130,5 +136,7 @@ def _opened(location: Path) -> Iterator[tuple[Tree, Any]]:
             if description["format_version"] > FORMAT_VERSION:
                 raise RoomNetError(f"{path} was saved by a newer roomnet-jax. Upgrade to open it.")
             yield description, file
+    except FloatingPointError as error:
+        raise RoomNetError(f"{path} is damaged: its weights {error} are not all finite.") from error
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise RoomNetError(f"{path} is damaged, or is not a roomnet-jax model.") from error

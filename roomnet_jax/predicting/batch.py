@@ -8,18 +8,20 @@ import hashlib
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import filelock
 import jax
 import tqdm
 
 from roomnet_jax import __version__, compilation, files, model_files, photos
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.predicting import confidence, loading
+from roomnet_jax.predicting.predictor import Predictor
 from roomnet_jax.results import folders, summary
-from roomnet_jax.results.finding import find_photos
+from roomnet_jax.results.finding import Found, find_photos
 from roomnet_jax.results.known import Known
 from roomnet_jax.results.reasons import DOUBTS, REASONS, describe
 from roomnet_jax.results.summary import Row
@@ -54,61 +56,106 @@ def predict_all(inputs: Sequence[Path], out: Path, options: Options) -> int:
     """Returns the number of failures."""
     if out.exists() and not out.is_dir():
         raise RoomNetError(f"{out} is a file, and --out names a folder.")
-    found, problems = find_photos(inputs, out)
+    found, problems = find_photos(inputs)
     for problem in problems:
         _report(problem)
     if not found:
         return len(problems)
 
-    settings, rows, one_large = options.digest(), {}, threading.Lock()
-    jobs = [(each.photo, folder) for each, folder in zip(found, folders.choose_folders(found, out), strict=True)]
-    accelerator = _uses_accelerator(len(jobs))
-    load = functools.cache(lambda: loading.load(options.model, options.encoder, accelerator))
+    batch = _Batch(found, out, options)
+    if not out.exists():
+        batch.predictor()  # So that a bad model or option leaves no folder behind.
+    with _holding(out):
+        return len(problems) + batch.run()
 
-    def start(photo: Path, folder: Path) -> Callable[[], Row]:
+
+class _Batch:
+    def __init__(self, found: list[Found], out: Path, options: Options) -> None:
+        self._found, self._out, self._options = found, out, options
+        self._settings = options.digest()
+        self._accelerator = _uses_accelerator(len(found))
+        self._one_large = threading.Lock()
+        self._rows: dict[str, Row] = {}
+        self.predictor = functools.cache(self._load)
+
+    def run(self) -> int:
+        """Returns the number of failures."""
+        chosen = folders.choose_folders(self._found, self._out)
+        tasks = (self._task(each.photo, folder) for each, folder in zip(self._found, chosen, strict=True))
+        at_once = _AT_ONCE_ON_ACCELERATOR if self._accelerator else _AT_ONCE
+        try:
+            with ThreadPoolExecutor(at_once) as pool:  # After Ctrl-C, it waits for the photos in hand.
+                done = _in_order(pool, tasks, at_once)
+                for row in tqdm.tqdm(done, total=len(chosen), unit="photo", disable=len(chosen) == 1):
+                    self._report_on(row)
+        finally:
+            table = summary.write(self._out, self._rows.copy()) if self._rows else None
+
+        good = [row for row in self._rows.values() if "error" not in row]
+        skipped = sum(row.get("skipped", False) for row in good)
+        if good and len(chosen) == 1:
+            print(f"{describe(good[0])}\nResults are in {chosen[0]}" + ", from an earlier run" * skipped)
+        elif good:
+            earlier = f", {skipped} of them from an earlier run" * bool(skipped)
+            print(f"Results for {len(good)} of {len(chosen)} photos are in {self._out}{earlier}. {table} lists them.")
+        return len(self._rows) - len(good)
+
+    def _load(self) -> Predictor:
+        predictor = loading.load(self._options.model, self._options.encoder, self._accelerator)
+        predictor.choose_decoder(self._options.decoder, self._options.known)
+        return predictor
+
+    def _task(self, photo: Path, folder: Path) -> Callable[[], Row]:
+        """What a thread is to do for one photo. The model is loaded here, once a photo needs it."""
         if edited := folders.edited_files(folder):
             _report(f"{folder} is kept as it is, since {edited[0]} was edited. Delete that file to predict again.")
-        if edited or folders.is_finished(folder, photo, settings):
-            return lambda: folders.recorded_row(folder) | {"skipped": True}
-        load().choose_decoder(options.decoder, options.known)
-        return functools.partial(predict, photo, folder)
+        if edited or folders.is_finished(folder, photo, self._settings):
+            return lambda: self._keep(photo, folder, folders.recorded_row(folder) | {"skipped": True})
+        self.predictor()
+        return lambda: self._keep(photo, folder, self._predict(photo, folder))
 
-    def predict(photo: Path, folder: Path) -> Row:
+    def _predict(self, photo: Path, folder: Path) -> Row:
+        options = self._options
         try:
             with photos.opened(photo) as image:
                 is_large = image.width * image.height > _LARGE
-            with one_large if is_large else contextlib.nullcontext():
+            with self._one_large if is_large else contextlib.nullcontext():
                 content = files.digest(photo)  # Before it is read, in case it changes meanwhile.
-                result = load()(photo, options.decoder, mirror=options.mirror, **vars(options.known))
-                folders.write(result, photo, content, folder, settings, options.all_maps)
+                result = self.predictor()(photo, options.decoder, mirror=options.mirror, **vars(options.known))
+                folders.write(result, photo, content, folder, self._settings, options.all_maps)
             return summary.row_of(result)
         except (RoomNetError, OSError, MemoryError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
             return {"error": cause.removeprefix(f"{photo}: ") or "out of memory"}
 
-    try:
-        at_once = _AT_ONCE_ON_ACCELERATOR if accelerator else _AT_ONCE
-        done = zip(jobs, _in_order((start(*job) for job in jobs), at_once), strict=True)
-        for (photo, folder), row in tqdm.tqdm(done, total=len(jobs), unit="photo", disable=len(jobs) == 1):
-            if "error" in row:
-                _report(f"{photo}: {row['error']}")
-            else:
-                row["layout"] = (folder.relative_to(out) / "layout.json").as_posix()
-                for code in row.get("warnings", "").split():
-                    if code in DOUBTS or (row["scale"] == "unknown" and options.known != Known(fov=options.known.fov)):
-                        _report(f"{photo}: {REASONS[code]}")
-            rows[folders.place_digest(photo)] = row | {"photo": str(photo)}
-    finally:
-        table = summary.write(out, rows) if rows else None
+    def _keep(self, photo: Path, folder: Path, row: Row) -> Row:
+        row["photo"] = str(photo)
+        if "error" not in row:
+            row["layout"] = (folder.relative_to(self._out) / "layout.json").as_posix()
+        self._rows[folders.place_digest(photo)] = row
+        return row
 
-    good = [row for row in rows.values() if "error" not in row]
-    skipped = sum(row.get("skipped", False) for row in good)
-    if good and len(jobs) == 1:
-        print(f"{describe(good[0])}\nResults are in {jobs[0][1]}" + ", from an earlier run" * skipped)
-    elif good:
-        earlier = f", {skipped} of them from an earlier run" * bool(skipped)
-        print(f"Results for {len(good)} of {len(jobs)} photos are in {out}{earlier}. {table} lists them.")
-    return len(problems) + len(rows) - len(good)
+    def _report_on(self, row: Row) -> None:
+        known = self._options.known
+        has_length = known != Known(fov=known.fov)
+        if "error" in row:
+            _report(f"{row['photo']}: {row['error']}")
+        for code in row.get("warnings", "").split():
+            if code in DOUBTS or (has_length and row["scale"] == "unknown"):
+                _report(f"{row['photo']}: {REASONS[code]}")
+
+
+def _holding(out: Path) -> contextlib.AbstractContextManager[Any]:
+    """Runs take turns at a folder, since each chooses its photos' folders from what is there."""
+    lock = filelock.FileLock(out / files.LOCK)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        return lock.acquire(blocking=False)
+    except filelock.Timeout:
+        _report(f"Waiting for another run to finish with {out}.")
+        return lock.acquire()
+    except OSError as error:
+        raise RoomNetError(f"Cannot write to {out}: {error.strerror}. Name another folder with --out.") from error
 
 
 def _uses_accelerator(photos: int) -> bool:
@@ -122,12 +169,11 @@ def _report(message: str) -> None:
     tqdm.tqdm.write(f"roomnet: {message}", file=sys.stderr)
 
 
-def _in_order(tasks: Iterable[Callable[[], Any]], at_once: int) -> Iterator[Any]:
+def _in_order(pool: Executor, tasks: Iterable[Callable[[], Row]], at_once: int) -> Iterator[Row]:
     """Unlike `Executor.map`, it starts only a few tasks ahead, so that Ctrl-C stops it soon."""
-    running: collections.deque[Future[Any]] = collections.deque()
-    with ThreadPoolExecutor(at_once) as pool:
-        for task in tasks:
-            running.append(pool.submit(task))
-            if len(running) == at_once:
-                yield running.popleft().result()
-        yield from (each.result() for each in running)
+    running: collections.deque[Future[Row]] = collections.deque()
+    for task in tasks:
+        running.append(pool.submit(task))
+        if len(running) == at_once:
+            yield running.popleft().result()
+    yield from (each.result() for each in running)

@@ -15,53 +15,57 @@ from roomnet_jax.geometry.polygons import Points
 from roomnet_jax.results.reasons import NO_ROOM
 
 CATEGORIES = ("floor", "ceiling", "wall", "door", "window")
-_INFO = {"description": "Model-labelled by roomnet-jax"}
+INFO = {"description": "Model-labelled by roomnet-jax"}
 
 
 def to_coco(layouts: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """`layouts` are the contents of `layout.json` files."""
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for number, layout in enumerate(layouts, start=1):
-        image = layout["image"]
-        images.append(
-            {"id": number, "file_name": image["path"] or "", "width": image["width"], "height": image["height"]}
-        )
-        for name, parts in _instances(layout):
-            # COCO measures from the first pixel's corner, and this project from its centre.
-            parts = [(np.array(part) + 0.5).clip(0, (image["width"], image["height"])).round(2) for part in parts]
-            low, high = np.concatenate(parts).min(0), np.concatenate(parts).max(0)
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": number,
-                    "category_id": CATEGORIES.index(name) + 1,
-                    "segmentation": [part.ravel().tolist() for part in parts],
-                    "bbox": [*low.tolist(), *(high - low).round(2).tolist()],
-                    "area": round(sum(abs(polygons.area(part)) for part in parts), 2),
-                    "iscrowd": 0,
-                }
-            )
     categories = [{"id": number, "name": name} for number, name in enumerate(CATEGORIES, start=1)]
-    return {"info": _INFO, "images": images, "annotations": annotations, "categories": categories}
+    coco = {"info": INFO, "images": [], "annotations": [], "categories": categories}
+    for layout in layouts:
+        _add(coco, layout)
+    return coco
 
 
 def export_folder(folder: Path, out: Path) -> int:
     """Writes every room below a folder into one file, and returns their number. It replaces only an export."""
-    if out.exists() and read_record(out).get("info") != _INFO:
+    if out.exists() and read_record(out).get("info") != INFO:
         raise RoomNetError(f"{out} exists, and this command did not write it. Name another file with --out.")
-    layouts = {path: read_record(path) for path in sorted(folder.rglob("layout.json"))}
-    if not layouts:
+    paths = sorted(folder.rglob("layout.json"))
+    if not paths:
         raise RoomNetError(f"{folder} holds no results.")
-    for path, layout in layouts.items():
+    coco = to_coco([])
+    for path in paths:
+        layout = read_record(path)
         try:
-            to_coco([layout])
+            if not set(layout.get("warnings", ())) & set(NO_ROOM):
+                _add(coco, layout)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise RoomNetError(f"{path} is damaged, or is not a result of roomnet predict.") from error
-    rooms = [layout for layout in layouts.values() if not set(layout.get("warnings", ())) & set(NO_ROOM)]
     with replacing(out) as partial:
-        partial.write_text(json.dumps(to_coco(rooms)), encoding="utf-8")
-    return len(rooms)
+        partial.write_text(json.dumps(coco), encoding="utf-8")
+    return len(coco["images"])
+
+
+def _add(coco: dict[str, Any], layout: dict[str, Any]) -> None:
+    image, number = layout["image"], len(coco["images"]) + 1
+    width, height = image["width"], image["height"]
+    coco["images"].append({"id": number, "file_name": image["path"] or "", "width": width, "height": height})
+    for name, parts in _instances(layout):
+        # COCO measures from the first pixel's corner, and this project from its centre.
+        parts = [(np.array(part) + 0.5).clip(0, (width, height)).round(2) for part in parts]
+        low, high = np.concatenate(parts).min(0), np.concatenate(parts).max(0)
+        coco["annotations"].append(
+            {
+                "id": len(coco["annotations"]) + 1,
+                "image_id": number,
+                "category_id": CATEGORIES.index(name) + 1,
+                "segmentation": [part.ravel().tolist() for part in parts],
+                "bbox": [*low.tolist(), *(high - low).round(2).tolist()],
+                "area": round(sum(abs(polygons.area(part)) for part in parts), 2),
+                "iscrowd": 0,
+            }
+        )
 
 
 def _instances(layout: dict[str, Any]) -> Iterator[tuple[str, list[Points]]]:

@@ -9,6 +9,9 @@ from roomnet_jax.photos import is_photo
 from roomnet_jax.results.folders import RECORD
 from roomnet_jax.results.result_files import FILES
 
+_LABEL_ENDINGS = ("_mask.png", "_depth.png")
+_PASSED_OVER = (".", "@eaDir", "__MACOSX", "SegmentationClass", "SegmentationObject")  # The last two are CVAT's masks.
+
 
 class Found(NamedTuple):
     photo: Path
@@ -16,12 +19,12 @@ class Found(NamedTuple):
     """Where it is below the folder that the user named."""
 
 
-def find_photos(inputs: Sequence[Path], out: Path | None = None) -> tuple[list[Found], list[str]]:
-    """Each photo once, and a message for each folder that is unreadable or has none. `out` is passed over."""
+def find_photos(inputs: Sequence[Path]) -> tuple[list[Found], list[str]]:
+    """Each photo once, and a message for each folder that is unreadable or has none."""
     found: dict[Path, Found] = {}
     problems: list[str] = []
     for path in inputs:
-        photos = list(_walk(path, out, problems)) if path.is_dir() else [Found(path, Path())]
+        photos = list(_walk(path, problems)) if path.is_dir() else [Found(path, Path())]
         if not photos:
             problems.append(f"{path}: no photos in this folder")
         for each in photos:
@@ -29,8 +32,8 @@ def find_photos(inputs: Sequence[Path], out: Path | None = None) -> tuple[list[F
     return list(found.values()), problems
 
 
-def _walk(top: Path, out: Path | None, problems: list[str]) -> Iterator[Found]:
-    skipped, visited = out.resolve() if out else None, {top.resolve()}
+def _walk(top: Path, problems: list[str]) -> Iterator[Found]:
+    visited = {top.resolve()}
 
     def unreadable(error: OSError) -> None:
         problems.append(f"{error.filename}: {error.strerror}")
@@ -39,11 +42,13 @@ def _walk(top: Path, out: Path | None, problems: list[str]) -> Iterator[Found]:
         folder, wanted = Path(name), []
         for child in sorted(folders):
             real = (folder / child).resolve()
-            if not child.startswith((".", "@eaDir")) and real != skipped and real not in visited:
+            if not child.startswith(_PASSED_OVER) and real not in visited:
                 visited.add(real)
                 wanted.append(child)
         folders[:] = wanted
+        results = FILES if RECORD in files or "layout.json" in files else ()
+        labels = {Path(file).stem.casefold() + ending for file in files for ending in _LABEL_ENDINGS}
         for file in sorted(files):
-            is_result = RECORD in files and file in FILES
-            if not file.startswith(".") and not is_result and is_photo(folder / file):
+            is_other = file.startswith(".") or file in results or file.casefold() in labels
+            if not is_other and is_photo(folder / file):
                 yield Found(folder / file, folder.relative_to(top))

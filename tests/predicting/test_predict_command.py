@@ -1,16 +1,23 @@
 """What `roomnet predict` does with files. A tiny model is enough for that."""
 
 import csv
+import gc
 import json
 import shutil
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from roomnet_jax import cli
+from roomnet_jax import cli, files, model_files
+from roomnet_jax.errors import run_command
 from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.results import folders
 
 
 @pytest.fixture
@@ -53,6 +60,86 @@ def test_results_may_go_beside_the_photos(predict):
     make("in/a.jpg")
     assert predict("in", out="in") == predict("in", out="in") == 0
     assert sources("in") == {"a": "in/a.jpg"}
+
+
+def test_photos_inside_the_output_folder_are_predicted_too(predict):
+    make("in/a.jpg", "in/sub/b.jpg")
+    assert predict("in", out="in/sub") == predict("in", out="in/sub") == 0
+    assert sources("in/sub") == {"a": "in/a.jpg", "sub/b": "in/sub/b.jpg"}
+
+
+def test_two_runs_into_one_folder_keep_both_results(predict, monkeypatch):
+    make("monday/1.jpg", "tuesday/1.jpg")
+    write = folders.write
+    monkeypatch.setattr(folders, "write", lambda *arguments: time.sleep(0.5) or write(*arguments))
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(predict, ("monday", "tuesday"))) == [0, 0]
+    assert sorted(sources().values()) == [row["photo"] for row in summary()] == ["monday/1.jpg", "tuesday/1.jpg"]
+
+
+@pytest.fixture
+def ctrl_c():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_after_ctrl_c_the_summary_lists_every_finished_photo(predict, monkeypatch, ctrl_c):
+    make(*(f"in/{number}.jpg" for number in range(6)))
+    write = folders.write
+
+    def interrupted(result, photo, *rest):
+        if photo.stem == "1":
+            ctrl_c()
+        write(result, photo, *rest)
+
+    monkeypatch.setattr(folders, "write", interrupted)
+    assert predict("in") == 130
+    assert [row["photo"] for row in summary()] == sorted(sources().values()) and 2 <= len(summary()) < 6
+
+
+def test_ctrl_c_during_a_garbage_collection_still_stops_a_command(ctrl_c):
+    def interrupt_once(*_):
+        gc.callbacks.remove(interrupt_once)
+        signal.raise_signal(signal.SIGINT)
+
+    def command():
+        gc.callbacks.append(interrupt_once)
+        gc.collect(0)
+        for _ in range(200):
+            time.sleep(0.01)
+        return 0
+
+    assert run_command(command) == 130
+
+
+@pytest.mark.parametrize("out", ["loop", "a.jpg/out"])
+def test_an_output_folder_that_cannot_be_made_stops_before_predicting(out, predict, capsys):
+    make("a.jpg", "in/b.jpg")
+    Path("loop").symlink_to("loop")
+    assert predict("in", out=out) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert f"Cannot write to {out}" in line
+
+
+def test_a_model_with_a_nan_is_refused(predict, tiny_run, capsys):
+    make("a.jpg")
+    with model_files.loading(tiny_run, model_files.ROOMNET) as (description, variables):
+        variables["params"]["core"]["heatmaps"]["kernel"].flat[0] = np.nan
+    model_files.save(Path("model"), description, variables)
+    assert cli.main(["predict", "a.jpg", "--model", "model"]) == 1
+    assert "heatmaps/kernel are not all finite" in capsys.readouterr().err
+
+
+def test_a_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_SETTLED", -1)
+    (path := tmp_path / "weights").write_bytes(b"")
+    assert files.digest(path).startswith("e3b0c442")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", None)
+        assert files.digest(path).startswith("e3b0c442")
+    path.write_bytes(b"abc")
+    assert files.digest(path).startswith("ba7816bf")
 
 
 def test_clashing_stems_get_their_own_folders_and_keep_them(predict):
