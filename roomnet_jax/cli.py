@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from roomnet_jax import __version__, load
+from roomnet_jax import __version__, buckets, load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 
@@ -68,7 +68,8 @@ def _prepare(args: argparse.Namespace) -> int:
 
     builder = catalogue.prepare(args.name, args.source, args.data_dir)
     sizes = ", ".join(f"{name} {split.num_examples}" for name, split in builder.info.splits.items())
-    print(f"{args.name} is ready in {builder.data_dir}: {sizes}")
+    place = buckets.path(args.data_dir) if buckets.is_remote(args.data_dir or "") else builder.data_dir
+    print(f"{args.name} is ready in {place}: {sizes}")
     return 0
 
 
@@ -90,6 +91,8 @@ def _evaluate(args: argparse.Namespace) -> int:
         subject = f"{args.model or 'The shipped model'}" + (f" with the {args.decoder} decoder" if args.decoder else "")
         predict = _answers_of(args.model, args.encoder, args.decoder)
     print(evaluate.evaluate(examples, predict, f"{subject}, on {args.name} {split}", args.report))
+    if catalogue.is_folder(args.name) and not args.split and split != "all":
+        print(f"Scored only the {split} split, which training leaves out. For every photo, add --split all.")
     print(f"The report is in {args.report}")
     return 0
 
@@ -113,7 +116,7 @@ def _check(args: argparse.Namespace) -> int:
     with needs_extra("train"):
         from roomnet_jax.evaluation.check_labels import check_labels
 
-    return int(check_labels(args.folder, args.report) > 0)
+    return int(check_labels(buckets.fetch(args.folder), args.report) > 0)
 
 
 def _units(args: argparse.Namespace) -> int:
@@ -129,7 +132,13 @@ def _units(args: argparse.Namespace) -> int:
 
 
 def _path(text: str) -> Path:
+    if "://" in text:
+        raise argparse.ArgumentTypeError(f"{text} is an address, and this must be on a local or mounted disk")
     return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def _path_or_bucket(text: str) -> Path:
+    return Path(text) if "://" in text else _path(text)
 
 
 def _numbers(text: str) -> tuple[str, ...]:
@@ -204,12 +213,14 @@ def _parser() -> argparse.ArgumentParser:
     prepare.add_argument("name", metavar="NAME", help=sets)
     for job in (evaluate, units):
         job.add_argument("name", metavar="NAME", help=f"{sets}, or a folder of labelled photos")
-    evaluate.add_argument("--split", help="default: test where there is one, else validation; all of a folder")
+    evaluate.add_argument("--split", help="default: test where there is one, else validation; a folder also has all")
     subject = evaluate.add_mutually_exclusive_group()
     subject.add_argument("--predictions", type=_path, metavar="DIR", help="score these files in place of a model")
     subject.add_argument("--baseline", action="store_true", help="score the training split's mean layout and normals")
     for group in (predict, serve, subject):
-        group.add_argument("--model", type=_path, metavar="WORKDIR", help="a training run (default: the shipped model)")
+        group.add_argument(
+            "--model", type=_path_or_bucket, metavar="WORKDIR", help="a training run (default: the shipped model)"
+        )
     for job in (predict, evaluate):
         job.add_argument("--decoder", choices=("box", "refined", "argmax"), help="for a RoomNet; default: its own")
     for job in (predict, serve, evaluate):
@@ -217,23 +228,30 @@ def _parser() -> argparse.ArgumentParser:
             "--encoder", type=_path, metavar="DIR", help="DINOv2's folder, for a model on a frozen encoder"
         )
     for job in (prepare, evaluate):
-        job.add_argument("--source", type=_path, metavar="DIR", help="the data set's files, to prepare it from")
+        job.add_argument(
+            "--source", type=_path_or_bucket, metavar="DIR", help="the data set's files, to prepare it from"
+        )
     for job in (prepare, evaluate, units):
         job.add_argument(
-            "--data-dir", type=_path, metavar="DIR", help="default: $TFDS_DATA_DIR or ~/tensorflow_datasets"
+            "--data-dir", type=_path_or_bucket, metavar="DIR", help="default: $TFDS_DATA_DIR or ~/tensorflow_datasets"
         )
 
-    units.add_argument("--model", type=_path, required=True, metavar="WORKDIR", help="a global, local or fusion run")
+    units.add_argument(
+        "--model", type=_path_or_bucket, required=True, metavar="WORKDIR", help="a global, local or fusion run"
+    )
     units.add_argument("--split", help="default: validation; all of a folder")
-    check.add_argument("folder", type=_path, metavar="FOLDER")
+    check.add_argument("folder", type=_path_or_bucket, metavar="FOLDER")
     for job, default in ((evaluate, "evaluation.html"), (check, "labels.html"), (units, "units.html")):
         job.add_argument("--report", type=_path, default=Path(default), metavar="FILE", help=f"default: {default}")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(arguments)
-    return run_command(lambda: args.run(args))
+    def command() -> int:
+        args = _parser().parse_args(arguments)
+        return args.run(args)
+
+    return run_command(command)
 
 
 if __name__ == "__main__":

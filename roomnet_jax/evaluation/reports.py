@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -54,6 +55,10 @@ def pictures(caption: str, row: Iterable[Photo]) -> str:
 
 def check_writable(path: Path) -> None:
     """A page may replace an earlier page, and nothing else."""
+    try:
+        tempfile.TemporaryFile(dir=next(each for each in path.absolute().parents if each.exists())).close()
+    except OSError as error:
+        raise RoomNetError(f"Cannot write {path}: {error.strerror}. Name another file with --report.") from error
     if path.exists():
         with path.open("rb") as file:
             if file.read(len(_SIGNATURE)) != _SIGNATURE:

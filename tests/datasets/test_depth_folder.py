@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from roomnet_jax import RoomNetError
+from roomnet_jax import RoomNetError, cli
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.geometry.camera import Camera
@@ -44,14 +44,22 @@ INTRINSICS = {"camera.json": {"fx": 150, "fy": 150, "cx": 81, "cy": 58}}
         {"a.jpg": PHOTO, "a_depth.png": millimetres()},
         {"a.JPG": PHOTO, "a_depth.npy": np.where(np.eye(120, 160), np.nan, metres())},
         {"rgb/a.png": PHOTO, "depth/a.png": millimetres()},
+        {"color/a.jpg": PHOTO, "depth/a.png": millimetres()},
         {"a.jpg": PHOTO, "a_depth.npy": metres(Camera(80, 60, 75, 40.25, 28.75))[..., None]},
     ],
-    ids=["png", "array with holes", "two folders", "smaller depth"],
+    ids=["png", "array with holes", "two folders", "ScanNet's folders", "smaller depth"],
 )
 def test_each_form_gives_the_planes_normal(files, tmp_path):
     [example] = write(tmp_path, files | INTRINSICS)
     known = example.normals.any(-1)
     assert example.name == "a" and known.mean() > 0.9 and angles(example.normals[known], NORMAL).mean() < 0.5
+
+
+def test_check_accepts_a_folder_with_depth_and_names_a_photo_without(tmp_path, capsys):
+    write(tmp_path, {"a.jpg": PHOTO, "a_depth.png": millimetres(), "b.jpg": PHOTO} | INTRINSICS)
+    assert cli.main(["check", str(tmp_path), "--report", str(tmp_path / "labels.html")]) == 1
+    output = capsys.readouterr().out
+    assert "b.jpg: no depth map" in output and "1 of 2" in output
 
 
 def test_b3do_uses_the_raw_depth_and_a_kinects_camera(tmp_path):

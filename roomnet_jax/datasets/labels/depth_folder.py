@@ -10,7 +10,7 @@ from PIL import ImageOps
 from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.labels import label_files
-from roomnet_jax.datasets.labels.own_photos import Entry
+from roomnet_jax.datasets.labels.pairing import Entry, Label, nearest
 from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import Camera, rescale
@@ -20,6 +20,7 @@ from roomnet_jax.results.result_files import FILES
 
 _CAMERA_FILE, _DEPTH_SUFFIX = "camera.json", "_depth"
 _B3DO_PHOTOS, _B3DO_DEPTH = "KinectColor", "RegisteredDepthData"
+_PHOTO_FOLDERS, _DEPTH_FOLDERS = ("rgb", "color", "colour"), ("depth", "depths")
 _LONG_SIDE = 640  # Depth is worked on at no more than a Kinect's size.
 
 
@@ -28,34 +29,37 @@ def holds_depth(folder: Path) -> bool:
 
 
 def entries(folder: Path) -> list[Entry]:
-    """The depth of NAME.jpg is NAME_depth.png or NAME_depth.npy, and that of rgb/NAME.jpg is in depth/."""
+    """The depth of NAME.jpg is NAME_depth.png or NAME_depth.npy, and that of rgb/ or color/NAME.jpg is in depth/."""
     found = find_photos([folder])[0]
+
+    def entry(name: str, photo: Path, depth: Path | None) -> Entry:
+        return Entry(name, photo, (Label(depth),) if depth else (), nearest(_CAMERA_FILE, folder, photo))
+
     if any(each.photo.parent.name == _B3DO_PHOTOS for each in found):
         frames = [each.photo for each in found if each.photo.parent.name == _B3DO_PHOTOS]
-        return [Entry(each.stem, each, each.parent.with_name(_B3DO_DEPTH) / f"{each.stem}_abs.png") for each in frames]
+        return [entry(each.stem, each, each.parent.with_name(_B3DO_DEPTH) / f"{each.stem}_abs.png") for each in frames]
 
     def name(path: Path) -> str:
         *parents, _ = path.relative_to(folder).parts
-        parents = parents[:-1] if path.parent.name in ("rgb", "depth") else parents
+        parents = parents[:-1] if path.parent.name.lower() in _PHOTO_FOLDERS + _DEPTH_FOLDERS else parents
         return "/".join([*parents, path.stem.removesuffix(_DEPTH_SUFFIX)])
 
     depths = {name(path): path for path in sorted(folder.rglob("[!.]*")) if _is_depth(path)}
     listed = [each.photo for each in found if not _is_depth(each.photo) and each.photo.name not in FILES]
     if not listed:
         raise RoomNetError(f"{folder} holds no photos.")
-    return [Entry(name(photo), photo, depths.get(name(photo))) for photo in listed]
+    return [entry(name(photo), photo, depths.get(name(photo))) for photo in listed]
 
 
 def example(folder: Path, entry: Entry) -> Example:
-    if entry.label is None:
+    if not entry.labels:
         raise RoomNetError(f"{entry.photo}: no depth map, such as {entry.photo.stem}{_DEPTH_SUFFIX}.png")
-    image, depth = photos.read_photo(entry.photo), _read_depth(entry.label)
+    path = entry.labels[0].path
+    image, depth = photos.read_photo(entry.photo), _read_depth(path)
     size, (rows, columns) = (image.shape[1], image.shape[0]), depth.shape
     if not math.isclose(columns / rows, size[0] / size[1], rel_tol=0.02):
-        raise RoomNetError(
-            f"{entry.label}: it is {columns}×{rows}, which is not the shape of the {size[0]}×{size[1]} photo"
-        )
-    camera = _camera(folder, entry.photo, size)
+        raise RoomNetError(f"{path}: it is {columns}×{rows}, which is not the shape of the {size[0]}×{size[1]} photo")
+    camera = _camera(folder, entry, size)
 
     scale = min(1, _LONG_SIDE / max(rows, columns))
     small = round(columns * scale), round(rows * scale)
@@ -65,13 +69,13 @@ def example(folder: Path, entry: Entry) -> Example:
     sensor = Camera(*small, camera.focal * small[0] / size[0], *centre)
     normals = normals_from_depth(depth, sensor, stride=max(1, round(3 * reach)), radius=max(2, round(9 * reach)))
     if not normals.any():
-        raise RoomNetError(f"{entry.label}: too little depth to fit any plane to")
+        raise RoomNetError(f"{path}: too little depth to fit any plane to")
     return Example(entry.name, image, camera, normals=normals.astype(np.float32), depth=depth)
 
 
 def _is_depth(path: Path) -> bool:
     return path.suffix.lower() in (".png", ".npy") and (
-        path.stem.endswith(_DEPTH_SUFFIX) or path.parent.name == "depth"
+        path.stem.endswith(_DEPTH_SUFFIX) or path.parent.name.lower() in _DEPTH_FOLDERS
     )
 
 
@@ -93,10 +97,8 @@ def _read_depth(path: Path) -> Float[np.ndarray, "rows columns"]:
     return np.where(np.isfinite(depth) & (depth > 0), depth, 0)
 
 
-def _camera(folder: Path, photo: Path, size: tuple[int, int]) -> Camera:
-    """From the nearest camera.json at or above the photo, within the folder."""
-    homes = (folder / parent for parent in photo.relative_to(folder).parents)
-    path = next((home / _CAMERA_FILE for home in homes if (home / _CAMERA_FILE).is_file()), None)
+def _camera(folder: Path, entry: Entry, size: tuple[int, int]) -> Camera:
+    photo, path = entry.photo, entry.key
     form = '{"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5}, in the pixels of the photo'
     if path is None:
         if photo.parent.name == _B3DO_PHOTOS and size == nyuv2.CAMERA.size:

@@ -16,7 +16,8 @@ from roomnet_jax.geometry.room_types import ROOM_TYPES, Surface
 from roomnet_jax.photos import opened
 from roomnet_jax.results.result import FORMAT_VERSION
 
-MAX_JSON_BYTES = 10**6
+MAX_JSON_BYTES = 500 * 10**6  # One may hold a photo, or a whole data set's polygons.
+UNKNOWN = 255  # in a mask, as in Pascal VOC
 _FARTHEST = 10**6  # pixels
 
 
@@ -32,9 +33,11 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_layout(path: Path, size: tuple[int, int]) -> Layout:
+def read_layout(path: Path, size: tuple[int, int], polygons_only: bool = False) -> Layout:
     """The layout for a photo of this (width, height). `type` and `keypoints` win over `surfaces`."""
     content = read_json(path)
+    if polygons_only:
+        content |= {"type": None, "keypoints": None}
     try:
         return _layout(content, size)
     except RoomNetError as error:
@@ -45,11 +48,7 @@ def _layout(content: dict[str, Any], size: tuple[int, int]) -> Layout:
     if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise RoomNetError(f"format_version is {content['format_version']!r}, and this release reads {FORMAT_VERSION}")
     if isinstance(image := content.get("image"), dict):
-        stated = image.get("width", size[0]), image.get("height", size[1])
-        if stated != size:
-            raise RoomNetError(
-                f"it is for a photo of {stated[0]!r}×{stated[1]!r}, and the photo is {size[0]}×{size[1]}"
-            )
+        check_size((image.get("width", size[0]), image.get("height", size[1])), size)
 
     room_type, keypoints = content.get("type"), content.get("keypoints")
     if room_type is not None or keypoints is not None:
@@ -67,6 +66,11 @@ def _layout(content: dict[str, Any], size: tuple[int, int]) -> Layout:
     return Layout(*size, {names[name]: _points(polygon, name) for name, polygon in surfaces.items() if polygon})
 
 
+def check_size(stated: tuple[Any, Any], size: tuple[int, int]) -> None:
+    if stated != size:
+        raise RoomNetError(f"it is for a photo of {stated[0]!r}×{stated[1]!r}, and the photo is {size[0]}×{size[1]}")
+
+
 def _points(value: Any, name: str) -> Points:
     problem = RoomNetError(f"{name} must be a list of [x, y] pairs of numbers")
     try:
@@ -81,8 +85,7 @@ def _points(value: Any, name: str) -> Points:
 def read_mask(path: Path, size: tuple[int, int]) -> Ids:
     """A picture of region ids for a photo of this (width, height): grey, palette, or RGB with equal channels."""
     with opened(path) as image:
-        if image.size != size:
-            raise RoomNetError(f"it is {image.width}×{image.height}, and the photo is {size[0]}×{size[1]}")
+        check_size(image.size, size)
         return _ids(image)
 
 
@@ -98,7 +101,7 @@ def _ids(image: Image.Image) -> Ids:
     if image.mode == "P":
         colours = np.reshape(image.getpalette() or [], (-1, 3))[np.asarray(image)]
         # An editor that saves a grey mask with a palette keeps the greys, and renumbers the entries.
-        is_grey_ids = (colours == colours[..., :1]).all() and colours.max() <= max(Surface)
+        is_grey_ids = (colours == colours[..., :1]).all() and np.isin(colours, [0, *Surface, UNKNOWN]).all()
         return colours[..., 0].astype(np.uint8) if is_grey_ids else np.asarray(image)
     pixels = np.atleast_3d(np.asarray(image))[..., : 3 if image.mode.startswith("RGB") else 1]
     if (pixels != pixels[..., :1]).any() or pixels.max() > 255:

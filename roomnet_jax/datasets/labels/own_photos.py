@@ -1,31 +1,22 @@
-"""A user's own folder of labelled photos. It is read as it stands, with no step to prepare it."""
+"""Reads a photo and its layout label from a user's own folder, and finds what is wrong with the label."""
 
-import itertools
-import zlib
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.datasets.labels import consistency, label_files
+from roomnet_jax.datasets.labels import annotations, consistency, label_files, regions
+from roomnet_jax.datasets.labels.annotations import Annotation, Shape
+from roomnet_jax.datasets.labels.pairing import Entry, Label
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.fit.box import fit_to_mask
 from roomnet_jax.geometry.fit.lines import find_segments
-from roomnet_jax.results.finding import find_photos
-from roomnet_jax.results.folders import find_folders
-from roomnet_jax.results.result_files import FILES
+from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.geometry.metrics import Ids, pixel_errors
 
-_MASK_SUFFIX = "_mask"
 _MOST_OFF_THE_BOX = 0.1  # of the labelled pixels
-
-
-class Entry(NamedTuple):
-    name: str
-    """The photo's path below the folder, without its extension."""
-    photo: Path
-    label: Path | None
+_ALIKE = 0.01  # of the labelled pixels; two labels that differ in fewer say the same
 
 
 class Labelled(NamedTuple):
@@ -33,44 +24,23 @@ class Labelled(NamedTuple):
     faults: list[str]
 
 
-def entries(folder: Path) -> list[Entry]:
-    found = [
-        each
-        for each in find_photos([folder])[0]
-        if each.photo.name not in FILES and not each.photo.stem.lower().endswith(_MASK_SUFFIX)
-    ]
-    if not found:
-        raise RoomNetError(f"{folder} holds no photos.")
-    predicted = find_folders(found, folder)
-    neighbours = [each.subfolder for each in found]
-    alone = {subfolder for subfolder, group in itertools.groupby(neighbours) if len(list(group)) == 1}
-    owned = set(predicted.values())
-
-    listed = []
-    for index, (photo, subfolder) in enumerate(found):
-        own = predicted.get(index, photo.with_suffix(""))
-        homes = [own] * (index in predicted or own not in owned) + [photo.parent] * (subfolder in alone)
-        candidates = [home / name for home in homes for name in ("layout.json", "surfaces.png")]
-        candidates += [photo.with_name(f"{photo.stem}{_MASK_SUFFIX}.png"), photo.with_suffix(".json")]
-        listed.append(Entry((subfolder / own.name).as_posix(), photo, next(filter(Path.is_file, candidates), None)))
-    return listed
+class _Drawn(NamedTuple):
+    ids: Ids
+    layout: Layout | None
+    faults: list[str]
 
 
 def read(entry: Entry) -> Labelled:
     """The example, and what is inconsistent in its label. A label that cannot be read at all is an error."""
-    if entry.label is None:
-        raise RoomNetError(
-            f"{entry.photo}: no label, such as {entry.photo.stem}/layout.json or {entry.photo.stem}_mask.png"
-        )
-    image = photos.read_photo(entry.photo)
-    size = image.shape[1], image.shape[0]
-    layout = label_files.read_layout(entry.label, size) if entry.label.suffix == ".json" else None
-    ids = layout.draw() if layout else label_files.read_mask(entry.label, size)
-    if not 0 < ids.max() <= 5:
-        raise RoomNetError(
-            f"{entry.label}: a mask's ids are 1 to 5, with 0 for unknown, and its largest is {ids.max()}"
-        )
-    faults = (consistency.keypoint_faults(layout) if layout else []) or consistency.arrangement_faults(ids)
+    if not entry.labels:
+        stem = entry.photo.stem
+        raise RoomNetError(f"{entry.photo}: no label, such as {stem}/layout.json, {stem}_mask.png or {stem}.json")
+    is_embedded = entry.photo.suffix.lower() == ".json"
+    image = annotations.embedded_photo(entry.photo) if is_embedded else photos.read_photo(entry.photo)
+    size, label = photos.size_of(image), entry.labels[0]
+
+    ids, layout, faults = _draw(label, entry, size)
+    faults = faults or _clashes(entry, ids) or consistency.arrangement_faults(ids) or consistency.wall_faults(ids)
     ids = consistency.name_walls(ids)
 
     room = fit_to_mask(ids, size, find_segments(image)).room
@@ -79,34 +49,7 @@ def read(entry: Entry) -> Labelled:
     if off_the_box > _MOST_OFF_THE_BOX and not faults:
         faults.append(f"no box-shaped room looks like this: the nearest differs in {off_the_box:.0%} of the pixels")
     example = Example(entry.name, image, room.camera, room, layout or fitted, ids)
-    return Labelled(example, [f"{entry.label}: {fault}" for fault in faults])
-
-
-def room_of(name: str) -> str:
-    return name.partition("/")[0]
-
-
-def split_entries(folder: Path, listed: list[Entry], split: str) -> list[Entry]:
-    """Subfolders called train, validation and test are the splits. Otherwise a fifth of the rooms are for validation.
-
-    Photos in one subfolder count as one room. `all` is every photo.
-    """
-    if split == "all":
-        return listed
-    rooms = [room_of(entry.name) for entry in listed]
-    if "train" in rooms and "validation" in rooms:
-        wanted = {split}
-    else:
-        order = sorted(set(rooms) - {"test"}, key=lambda room: zlib.crc32(room.encode(errors="replace")))
-        if len(order) < 2:
-            raise RoomNetError(
-                f"{folder} needs at least two rooms, as photos or subfolders, to keep one for validation."
-            )
-        held_out = max(1, len(order) // 5)
-        wanted = set({"validation": order[:held_out], "train": order[held_out:]}.get(split, [split]))
-    if chosen := [entry for entry, room in zip(listed, rooms, strict=True) if room in wanted]:
-        return chosen
-    raise RoomNetError(f"{folder} has no split called {split}.")
+    return Labelled(example, [f"{_place(label)}: {fault}" for fault in faults])
 
 
 def example(entry: Entry) -> Example:
@@ -114,3 +57,58 @@ def example(entry: Entry) -> Example:
     if labelled.faults:
         raise RoomNetError(f"{labelled.faults[0]}. `roomnet check` lists every such label.")
     return labelled.example
+
+
+def _draw(label: Label, entry: Entry, size: tuple[int, int]) -> _Drawn:
+    if label.path.suffix == ".png":
+        ids = regions.read_mask(label.path, size, entry.key)
+        if not 0 < ids.max() <= 5:
+            cause = f"a mask's ids are 1 to 5, with 0 or 255 for unknown, and its largest is {ids.max()}"
+            raise RoomNetError(f"{label.path}: {cause}")
+        return _Drawn(ids, None, [])
+    described = [label.annotation] if label.annotation else annotations.read(label.path)
+    if len(described) > 1:
+        raise RoomNetError(f"{label.path}: it labels several photos, so it must not be named after one")
+    if described:
+        return _draw_polygons(label, described[0], size)
+
+    layout = label_files.read_layout(label.path, size)
+    if layout.keypoints is not None:
+        return _Drawn(layout.draw(), layout, consistency.keypoint_faults(layout))
+    shapes = [Shape(surface.name, polygon) for surface, polygon in layout.surfaces.items()]
+    return _draw_polygons(label, Annotation("", None, shapes), size)._replace(layout=layout)
+
+
+def _draw_polygons(label: Label, annotation: Annotation, size: tuple[int, int]) -> _Drawn:
+    try:
+        label_files.check_size(annotation.size or size, size)
+        outlines = [each.polygon for each in annotation.shapes if each.polygon is not None]
+        if outlines and not annotation.size:
+            consistency.check_units(np.concatenate(outlines), size)
+        ids = regions.draw(annotation.shapes, size)
+    except RoomNetError as error:
+        raise RoomNetError(f"{_place(label)}: {error}") from None
+    return _Drawn(ids, None, consistency.coverage_faults(ids))
+
+
+def _clashes(entry: Entry, ids: Ids) -> list[str]:
+    """Neither of a folder's two files outranks the other, and nor does one export outrank another."""
+    label, *others = entry.labels
+    size = photos.size_of(ids)
+    for other in (each for each in others if not each.is_prediction):
+        is_pair = (label.path.name, other.path) == ("layout.json", label.path.with_name("surfaces.png"))
+        if not is_pair and not (label.annotation and other.annotation):
+            continue
+        other_ids = _draw(other, entry, size).ids
+        versions = [ids]
+        if is_pair and label_files.read_json(label.path).get("surfaces"):
+            # A mask that matches the file's polygons is as it was predicted, and only the keypoints were corrected.
+            versions.append(label_files.read_layout(label.path, size, polygons_only=True).draw())
+        difference = min(pixel_errors(other_ids, each)[0] for each in versions)
+        if difference > _ALIKE:
+            return [f"it differs from {other.path} in {difference:.0%} of the pixels. Delete the one that is wrong"]
+    return []
+
+
+def _place(label: Label) -> str:
+    return f"{label.path}, for {label.annotation.photo}" if label.annotation else str(label.path)

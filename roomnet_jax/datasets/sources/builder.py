@@ -1,12 +1,14 @@
 """What the TFDS builders have in common."""
 
 import abc
+import itertools
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
+from array_record.python.array_record_module import ArrayRecordReader
 
 from roomnet_jax.datasets import example
 from roomnet_jax.errors import RoomNetError
@@ -42,11 +44,28 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         source = Path(dl_manager.manual_dir) if self.NEEDS else Path()
-        return {split: self._generate_examples(source, split) for split in self.SPLITS}
+        splits = {}
+        for split in self.SPLITS:  # A small source may have nothing for one of them, and TFDS writes no empty split.
+            records = self._generate_examples(source, split)
+            if first := next(records, None):
+                splits[split] = itertools.chain([first], records)
+        if not splits:
+            raise RoomNetError(f"{source} holds no usable example. {self.MANUAL_DOWNLOAD_INSTRUCTIONS}")
+        return splits
 
     def _generate_examples(self, source: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for each in self.examples(source, split):
             yield each.name, {key: value for key, value in example.encode(each).items() if key in self.info.features}
+
+    def damaged_shard(self) -> Path | None:
+        """A file of the prepared set that is missing, or lacks some of its records."""
+        for split in self.info.splits.values():
+            for path, length in zip(split.filepaths, split.shard_lengths, strict=True):
+                reader = ArrayRecordReader(str(path))
+                if not reader.ok() or reader.num_records() != length:
+                    return Path(path)
+                reader.close()
+        return None
 
     def check_source(self, source: Path | None) -> None:
         absent = ([name for name in form if source is None or not (source / name).exists()] for form in self.NEEDS)
