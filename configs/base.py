@@ -60,7 +60,8 @@ def paper(option: str = "", **variant: int | bool) -> ConfigDict:
             "batch_size": 20,
             "epochs": 225.0,
             "steps": 0,  # Above 0, this takes the place of `epochs`.
-            "checkpoint_every": 1000,  # Each checkpoint is validated.
+            # Each is validated, and writes 1.3 GB with its model. Google Drive counts deleted files against its 15 GB.
+            "checkpoint_every": 5000,
             "seed": 0,
             "machine": machine(),
         }
@@ -79,7 +80,7 @@ def with_option(config: ConfigDict, option: str, options: dict[str, Callable[[Co
 def _on_hedau(config: ConfigDict) -> None:
     """The full network and recipe, on Hedau's training photos."""
     config.data.update(train=(("hedau", 2),), validation=("hedau",))
-    config.checkpoint_every = 100
+    config.checkpoint_every = 250
 
 
 def _narrow(config: ConfigDict) -> None:

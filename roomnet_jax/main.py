@@ -11,7 +11,7 @@ from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 def main(arguments: Sequence[str]) -> int:
     with needs_extra("train"):
-        from roomnet_jax.training import flags, hosts, loop, workdir
+        from roomnet_jax.training import checkpoints, flags, hosts, loop, workdir
 
         config, folder = flags.parse(arguments)
         make_task = _task_class(config)
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> int:
     hosts.connect(config.machine)
     workdir.check(folder, config)
     own = copy.deepcopy(config)
-    if "start_from" in own and workdir.has_checkpoint(folder):
+    if "start_from" in own and checkpoints.has_any(folder):
         own.start_from = ""  # The checkpoint has all that it gave, and it may be gone by now.
     loop.train(make_task(own), config, folder)
     print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")

@@ -3,8 +3,8 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
+from roomnet_jax import buckets
 from roomnet_jax import main as training
 from roomnet_jax.errors import needs_extra, run_command
 
@@ -21,12 +21,12 @@ def main(arguments: Sequence[str]) -> int:
     epilog = "Any --config.FIELD=VALUE goes to every stage. A second run resumes."
     parser = argparse.ArgumentParser("python -m roomnet_jax.stages", description=__doc__, epilog=epilog)
     parser.add_argument("--option", default="", help="small or tiny (default: the published sizes)")
-    parser.add_argument("--runs", type=Path, default=Path("runs"), help="the folder for the work folders")
+    parser.add_argument("--runs", default="runs", help="the folder for the work folders")
     parser.add_argument("--ablations", action="store_true", help="also train the other rows of the slides' Table 2")
     args, changes = parser.parse_known_args(arguments)
 
     names = ["global", "local", *ABLATIONS * args.ablations, "full"]
-    folders = {name: args.runs.expanduser() / f"normals_{name}_{args.option}".rstrip("_") for name in names}
+    folders = {name: buckets.path(args.runs) / f"normals_{name}_{args.option}".rstrip("_") for name in names}
     for name, folder in folders.items():
         earlier = [f"--config.runs.{each}={folders[each]}" for each in names[:2] if name not in names[:2]]
         command = [f"--config=configs/normals_{name}.py:{args.option}", f"--workdir={folder}", *earlier, *changes]

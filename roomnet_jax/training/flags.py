@@ -12,6 +12,7 @@ from pathlib import Path
 from flax import traverse_util
 from ml_collections import ConfigDict
 
+from roomnet_jax import buckets
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.files import read_record
 from roomnet_jax.model_files import frozen
@@ -30,10 +31,10 @@ def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
     parser.add_argument(
         "--config", required=True, metavar="FILE[:OPTION]", help="such as configs/mred.py:quick, or a run's config.json"
     )
-    parser.add_argument("--workdir", type=Path, help="for checkpoints, logs and the model (default: runs/CONFIG)")
+    parser.add_argument("--workdir", help="for checkpoints, logs and the model; may be gs:// (default: runs/CONFIG)")
     known, rest = parser.parse_known_args(arguments)
     if known.config.endswith(".json"):
-        config, default = _recorded(record := Path(known.config).expanduser()), record.parent
+        config, default = _recorded(record := buckets.path(known.config)), record.parent
     else:
         config, name = load_config(known.config)
         default = Path("runs") / name
@@ -47,7 +48,7 @@ def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
     for field, value in traverse_util.flatten_dict(config.to_dict(), sep=".").items():
         if isinstance(value, int | float) and value < (least := int(field in _AT_LEAST_ONE)):
             raise RoomNetError(f"config.{field} must be at least {least}, not {value}.")
-    return config, (known.workdir or default).expanduser()
+    return config, buckets.path(known.workdir or default)
 
 
 def load_config(argument: str) -> tuple[ConfigDict, str]:

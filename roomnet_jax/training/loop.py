@@ -7,13 +7,13 @@ from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 import tensorboardX
 import tqdm
-from jax.experimental import multihost_utils
 from ml_collections import ConfigDict
 
+from roomnet_jax import model_files
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.training import checkpoints
 from roomnet_jax.training import workdir as folders
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
@@ -22,19 +22,21 @@ from roomnet_jax.training.task import Task
 
 
 def train(task: Task, config: ConfigDict, workdir: Path) -> State:
-    """Trains to the end, from the folder's last checkpoint if it has one. `workdir/model` is the best by validation."""
-    folders.check(workdir, config)
+    """Trains to the end, from the folder's last checkpoint if it has one. `workdir/model` has the latest weights."""
     steps = config.steps or max(1, round(config.get("epochs", 1) * task.epoch_size / config.batch_size))
     optimiser = make_optimiser(config.optimiser, steps)
     is_leader = jax.process_index() == 0
 
     with contextlib.ExitStack() as stack:
-        checkpoints = stack.enter_context(folders.open_checkpoints(workdir, config))
+        stack.enter_context(folders.claimed(workdir, config))
+        manager = stack.enter_context(checkpoints.open_manager(workdir))
         initialise = functools.partial(initial_state, task, optimiser, config.seed)
-        state = jax.jit(initialise, out_shardings=shardings()[0])()
-        start = checkpoints.latest_step() or 0
-        if start:
-            state = checkpoints.restore(start, args=ocp.args.StandardRestore(state))
+        state = checkpoints.restore_latest(manager, jax.jit(initialise, out_shardings=shardings()[0])())
+        start = manager.latest_step() or 0
+        if start >= steps and is_leader:
+            print(f"{workdir} had all its {steps} steps already. To train anew, name another folder with --workdir.")
+            if not (workdir / "model" / model_files.FILE_NAME).exists():
+                task.export(jax.device_get(state["variables"]), workdir / "model")
         board = tensorboardX.SummaryWriter(str(workdir / "logs"), purge_step=start + 1, write_to_disk=is_leader)
         stack.enter_context(board)
         bar = stack.enter_context(tqdm.tqdm(total=steps, initial=start, unit="step", disable=not is_leader))
@@ -52,34 +54,32 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> State:
             if saves or step % config.machine.log_every == 0:
                 means = jax.tree.map(lambda *values: float(np.mean(values)), *jax.device_get(recent))
                 recent.clear()
-                if not np.isfinite(list(means.values())).all():
-                    kept = f"The checkpoint of step {last} is kept." if (last := checkpoints.latest_step()) else ""
-                    raise RoomNetError(f"The loss is not finite at step {step}; try a lower learning rate. {kept}")
+                _check_finite("The loss is", means, step, manager.latest_step())
                 bar.set_postfix(loss=f"{means['loss']:.4g}")
                 for name, value in means.items():
                     board.add_scalar(f"train/{name}", value, step)
             if saves:
                 variables = jax.device_get(state["variables"])
-                error = _validate(task, variables, step, board, bar)
-                checkpoints.save(step, args=ocp.args.StandardSave(state), metrics={"error": error})
-                if is_leader and checkpoints.best_step() == step:
+                _check_finite("The weights are", variables, step, manager.latest_step())
+                _validate(task, variables, step, board, bar)
+                if is_leader:  # First, so that the model is never older than the last checkpoint.
                     task.export(variables, workdir / "model")
-
-        if start:  # The run may have been killed between saving its best checkpoint and exporting it.
-            best = checkpoints.restore(checkpoints.best_step(), args=ocp.args.StandardRestore(state))
-            if is_leader:
-                task.export(jax.device_get(best["variables"]), workdir / "model")
+                checkpoints.save(manager, step, state)
     return state
 
 
-def _validate(task: Task, variables: Any, step: int, board: tensorboardX.SummaryWriter, bar: tqdm.tqdm) -> float:
+def _check_finite(subject: str, values: Any, step: int, last_saved: int | None) -> None:
+    if not all(np.isfinite(each).all() for each in jax.tree.leaves(values)):
+        kept = f"The checkpoint of step {last_saved} is kept." if last_saved else ""
+        raise RoomNetError(f"{subject} not finite at step {step}; try a lower learning rate. {kept}")
+
+
+def _validate(task: Task, variables: Any, step: int, board: tensorboardX.SummaryWriter, bar: tqdm.tqdm) -> None:
     validation = task.validate(variables)
-    for name, value in validation.scalars.items():
+    for name, value in (validation.scalars | {"error": validation.error}).items():
         board.add_scalar(f"validation/{name}", value, step)
     for name, picture in validation.pictures.items():
         board.add_image(name, picture, step, dataformats="HWC")
     board.flush()
     if not bar.disable:
         bar.write(f"step {step}: " + ", ".join(f"{name} {value:.2f}" for name, value in validation.scalars.items()))
-    # Hosts must agree on which checkpoint is best, even if their arithmetic differs in the last bit.
-    return float(multihost_utils.broadcast_one_to_all(np.float32(validation.error)))

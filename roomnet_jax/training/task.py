@@ -13,7 +13,7 @@ Variables = dict[str, Any]
 
 class Validation(NamedTuple):
     error: float
-    """The checkpoint with the least is the best."""
+    """One figure to compare runs by. The less, the better."""
     scalars: dict[str, float]
     pictures: dict[str, np.ndarray]
 

@@ -1,7 +1,9 @@
+import json
 import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grain
 import jax
@@ -17,6 +19,7 @@ from roomnet_jax.training import flags, loop
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
 from roomnet_jax.training.task import Validation
+from roomnet_jax.training.workdir import check
 
 TINY = "--config=configs/mred.py:tiny"
 # SGD, because Adam turns the rounding noise in a zero gradient into a full-sized step. Five rows divide over nothing.
@@ -73,11 +76,7 @@ def on_one_device(tmp_path_factory, python):
 
 def test_eight_devices_give_the_same_update_and_one_can_resume_it(on_one_device, python, tmp_path):
     devices = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "8"}
-    script = "from roomnet_jax.training import workdir as w; from orbax.checkpoint import checkpoint_managers as c;"
-    script += (
-        "n = c.LatestN; c.LatestN = lambda _: n(2); import sys; from roomnet_jax import main; main.main(sys.argv[1:])"
-    )
-    python("-c", script, *UNEVEN, f"--workdir={tmp_path}", **devices)
+    python("-m", "roomnet_jax.main", *UNEVEN, f"--workdir={tmp_path}", **devices)
     assert_same_state(tmp_path, on_one_device, 2e-4)
     shutil.rmtree(tmp_path / "checkpoints" / "4")
     main.main([*UNEVEN, f"--workdir={tmp_path}", "--config.machine.dtype=float32"])
@@ -129,18 +128,81 @@ def line_config():
     return config
 
 
-def test_the_last_and_the_best_checkpoint_are_kept_and_the_best_exported(line_config, tmp_path):
+def test_the_last_weights_are_exported_though_others_validated_better(line_config, tmp_path, capsys):
     for _ in range(2):
         assert loop.train(Line(), line_config, tmp_path)["variables"]["params"]["w"] == -10
-        assert saved_steps(tmp_path) == ["10", "4"]
-        assert (tmp_path / "model" / "w").read_text() == "-4.0"
+        assert saved_steps(tmp_path) == ["10", "8"]
+        assert (tmp_path / "model" / "w").read_text() == "-10.0"
         (tmp_path / "model" / "w").unlink()
+    assert capsys.readouterr().out.count("had all its 10 steps already") == 1
+
+
+def truncate(folder, pattern="*"):
+    for path in filter(Path.is_file, folder.rglob(pattern)):
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # From Orbax's unfinished reads.
+@pytest.mark.parametrize("damaged", ["*", "d/*"])
+def test_a_damaged_checkpoint_costs_only_its_own_steps(damaged, line_config, tmp_path):
+    line_config.epochs = 2
+    loop.train(Line(), line_config, tmp_path)
+    truncate(tmp_path / "checkpoints" / "4", damaged)
+    with pytest.warns(UserWarning, match="step 4 is damaged, so the run resumes from 2"):
+        assert loop.train(Line(), line_config, tmp_path)["variables"]["params"]["w"] == -4
+    truncate(tmp_path / "checkpoints", damaged)
+    with pytest.raises(RoomNetError, match="No checkpoint"):
+        loop.train(Line(), line_config, tmp_path)
+    assert saved_steps(tmp_path) == ["2", "4"]
+
+
+def test_a_second_run_is_kept_out_of_a_live_folder(line_config, tmp_path):
+    class Disturbed(Line):
+        def validate(self, variables):
+            with pytest.raises(RoomNetError, match="Another run is using"):
+                loop.train(Line(), line_config, tmp_path)
+            return super().validate(variables)
+
+    line_config.epochs = 1
+    assert loop.train(Disturbed(), line_config, tmp_path)["variables"]["params"]["w"] == -2
+
+
+def test_a_run_is_refused_once_its_photos_or_labels_change(line_config, tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    for name in ("a.jpg", "a.json"):
+        (photos / name).write_text("{}")
+    line_config.epochs, line_config.data.train = 1, ((str(photos), 2),)
+    loop.train(Line(), line_config, tmp_path / "run")
+    (photos / "labels.html").write_text("no label")
+    check(tmp_path / "run", line_config)
+    for name in ("a.jpg", "a.json", "b.jpg"):
+        (photos / name).write_text("{ }")
+        with pytest.raises(RoomNetError, match="have changed"):
+            loop.train(Line(), line_config, tmp_path / "run")
+        (photos / name).write_text("{}")
+
+
+def test_a_dropped_field_matters_only_if_it_was_switched_on(tiny_run, tmp_path):
+    config, _ = flags.parse([TINY, "--config.checkpoint_every=3"])
+    recorded = json.loads((tiny_run / "config.json").read_text()) | {"model.heads": 2, "model.rotary": False}
+    (tmp_path / "config.json").write_text(json.dumps(recorded))
+    check(tmp_path, config)
+    (tmp_path / "config.json").write_text(json.dumps(recorded | {"model.rotary": True}))
+    with pytest.raises(RoomNetError, match="rotary was True"):
+        check(tmp_path, config)
+
+
+@pytest.mark.parametrize(("option", "photos"), [("", 4000), ("hedau", 163)])
+def test_all_that_the_papers_run_ever_writes_fits_in_a_free_drive(option, photos):
+    config, _ = flags.load_config(f"configs/mred.py:{option}")
+    saves = np.ceil(config.epochs * photos / config.batch_size / config.checkpoint_every)
+    assert saves * (0.86 + 0.43) < 12  # GB: a checkpoint, and a model
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(line_config, tmp_path):
     with pytest.raises(RoomNetError, match=r"not finite.*step 4 is kept"):
         loop.train(Line(poisoned_below=-4.5), line_config, tmp_path)
-    assert saved_steps(tmp_path) == ["4"]
+    assert saved_steps(tmp_path) == ["2", "4"]
 
 
 def test_another_configs_folder_is_refused(tiny_run):
