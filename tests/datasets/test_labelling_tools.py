@@ -138,6 +138,8 @@ def test_names_are_read_as_people_write_them():
         ({"a.json": labelme(shape_type="linestrip")}, "Floor is not a polygon"),
         ({"a.json": labelme({"celing": SHAPES["Floor"]})}, "Did you mean ceiling"),
         ({"a.json": labelme({"Boden": SHAPES["Floor"]})}, "Its labels: Boden"),
+        ({"a.json": labelme({name.replace("Floor", "Boden"): each for name, each in SHAPES.items()})}, "behind Boden"),
+        ({"coco.json": json.dumps(coco())[:99]}, "coco.json: not valid JSON"),
         ({"a.json": labelme({"floor": SHAPES["Floor"]})}, "cover only 2.%"),
         ({"a.json": labelme({"floor": [[1, 2], [3]]})}, "not as LabelMe or CVAT saves it"),
         ({"coco.json": coco(segmentation={"counts": [19200], "size": [120, 160]})}, "floor is not a polygon"),

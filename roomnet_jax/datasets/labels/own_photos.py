@@ -13,10 +13,10 @@ from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.fit.box import fit_to_mask
 from roomnet_jax.geometry.fit.lines import find_segments
 from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.metrics import Ids, pixel_errors
+from roomnet_jax.geometry.metrics import Ids
 
 _MOST_OFF_THE_BOX = 0.1  # of the labelled pixels
-_ALIKE = 0.01  # of the labelled pixels; two labels that differ in fewer say the same
+_ALIKE = 0.01  # of the pixels; two labels that differ in fewer say the same
 
 
 class Labelled(NamedTuple):
@@ -104,10 +104,15 @@ def _clashes(entry: Entry, ids: Ids) -> list[str]:
         if is_pair and label_files.read_json(label.path).get("surfaces"):
             # A mask that matches the file's polygons is as it was predicted, and only the keypoints were corrected.
             versions.append(label_files.read_layout(label.path, size, polygons_only=True).draw())
-        difference = min(pixel_errors(other_ids, each)[0] for each in versions)
+        difference = min(_difference(other_ids, each) for each in versions)
         if difference > _ALIKE:
             return [f"it differs from {other.path} in {difference:.0%} of the pixels. Delete the one that is wrong"]
     return []
+
+
+def _difference(first: Ids, second: Ids) -> float:
+    differs = consistency.name_walls(first) != consistency.name_walls(second)
+    return float(np.mean(differs & (first > 0) & (second > 0)))
 
 
 def _place(label: Label) -> str:

@@ -3,7 +3,6 @@
 import collections
 import itertools
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
@@ -48,10 +47,10 @@ def entries(folder: Path) -> list[Entry]:
         for each in find_photos([folder])[0]
         if each.photo.name not in FILES and not each.photo.stem.lower().endswith(_MASK_SUFFIX)
     ]
-    exported = _exported(folder, [each.photo for each in found])
+    exported, unread = _exported(folder, [each.photo for each in found])
     found += [Found(path, path.parent.relative_to(folder)) for path in exported if path.suffix.lower() == ".json"]
     if not found:
-        raise RoomNetError(f"{folder} holds no photos.")
+        raise unread[0] if unread else RoomNetError(f"{folder} holds no photos.")
     predicted = find_folders(found, folder)
     result_folders = set(predicted.values())
     per_folder = collections.Counter(each.subfolder for each in found)
@@ -71,6 +70,8 @@ def entries(folder: Path) -> list[Entry]:
         labels = [Label(path, is_prediction=_is_untouched(path)) for path in paths if path.is_file()]
         labels += [each for each in exported.get(photo, ()) if each.path not in paths]
         labels.sort(key=lambda label: label.is_prediction)
+        if unread and all(label.is_prediction for label in labels):
+            raise unread[0]  # That file may hold this photo's label.
 
         stem = predicted[index].name if index in predicted and per_stem[namesake] > 1 else photo.stem
         label_map = nearest(regions.LABEL_MAP, folder, labels[0].path) if labels else None
@@ -98,17 +99,20 @@ def _cvat_masks(folder: Path, photo: Path) -> Iterator[Path]:
             yield folder / parent / regions.CVAT_MASKS / Path(*below.parts[1:])
 
 
-def _exported(folder: Path, photos: list[Path]) -> dict[Path, list[Label]]:
-    """The labels in files that name their photos. A LabelMe file with the only copy of its photo stands for it."""
+def _exported(folder: Path, photos: list[Path]) -> tuple[dict[Path, list[Label]], list[RoomNetError]]:
+    """The labels in files that name their photos, and why any such file could not be read.
+
+    A LabelMe file that holds the only copy of its photo stands for that photo.
+    """
     by_name = collections.defaultdict(list)
     for photo in photos:
         by_name[_folded(photo.name)].append(photo)
-    labels = collections.defaultdict(list)
+    labels, unread = collections.defaultdict(list), []
     for path in _documents(folder, photos):
         try:
             described = [each for each in annotations.read(path) if each.shapes]
         except RoomNetError as error:
-            warnings.warn(f"{error}. It is passed over.", stacklevel=1)
+            unread.append(error)
             continue
         for each in described:
             stated = PureWindowsPath(each.photo)  # It takes either kind of slash.
@@ -116,7 +120,7 @@ def _exported(folder: Path, photos: list[Path]) -> dict[Path, list[Label]]:
                 labels[_meant(stated, namesakes, path)].append(Label(path, each, each.is_prediction))
             elif each.embeds_photo:
                 labels[path].append(Label(path, each))
-    return labels
+    return labels, unread
 
 
 def _documents(folder: Path, photos: list[Path]) -> list[Path]:

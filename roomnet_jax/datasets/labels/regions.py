@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,6 +22,7 @@ LABEL_MAP, CVAT_MASKS = "labelmap.txt", "SegmentationClass"
 _WALL = "wall"
 _NAMES = (*(surface.name.lower() for surface in Surface), _WALL)
 _SYNONYMS = {"walls": _WALL, **dict.fromkeys(("middle", "centre", "center", "back"), "front")}
+_MOST_UNEXPLAINED = 0.02  # of the picture
 
 Region = tuple[str, Bool[np.ndarray, "height width"]]
 
@@ -47,7 +49,13 @@ def draw(shapes: Sequence[Shape], size: tuple[int, int]) -> Ids:
         key = (name, str(shape.group)) if shape.group is not None else number
         _, pixels = regions.setdefault(key, (name, np.zeros(size[::-1], bool)))
         pixels |= polygons.fill(shape.polygon, *size)
-    return _ids(list(regions.values()), [shape.name for shape in shapes])
+    ids = _ids(list(regions.values()), [shape.name for shape in shapes])
+
+    # Furniture has the room behind it. A large shape without that is a surface by another name.
+    for name, polygon, _ in shapes:
+        if polygon is not None and np.mean(polygons.fill(polygon, *size) & (ids == 0)) > _MOST_UNEXPLAINED:
+            raise RoomNetError(f"nothing is drawn behind {name}. Draw the room there, or call it {', '.join(_NAMES)}")
+    return ids
 
 
 def read_mask(path: Path, size: tuple[int, int], label_map: Path | None) -> Ids:
@@ -76,6 +84,8 @@ def _from_colours(colours: photos.Photo, label_map: Path | None) -> Ids:
         listed |= pixels
         if name := surface_name(label):
             regions.append((name, pixels))
+        elif label != "background" and pixels.any():
+            warnings.warn(f"{label}, in {label_map}, is no surface of a room. Its pixels are unknown.", stacklevel=1)
     if not listed.all():
         colour = ",".join(map(str, colours[~listed][0]))
         raise RoomNetError(f"its colour {colour} is not in {label_map}")
