@@ -19,11 +19,11 @@ def keypoint_error(truth: Points, predicted: Points, size: tuple[int, int]) -> f
 
 
 def pixel_errors(truth: Ids, predicted: Ids) -> tuple[float, float]:
-    """The share of pixels outside the best one-to-one matching of regions. Id 0 is a gap, which matches nothing.
+    """The share of pixels outside the best one-to-one matching of regions. A predicted 0 is an id like any other.
 
-    The first figure is over the labelled pixels. The second counts the gaps in `truth` as errors, as the toolkit does.
+    In `truth`, 0 is a gap. The first figure is over the labelled pixels, and the second counts the gaps as errors.
     """
     regions = [predicted[truth == region] for region in range(1, truth.max() + 1)]
-    overlaps = np.array([np.bincount(region, minlength=256)[1:] for region in regions])
+    overlaps = np.array([np.bincount(region, minlength=256) for region in regions])
     matched = overlaps[scipy.optimize.linear_sum_assignment(-overlaps)].sum()
     return float(1 - matched / np.count_nonzero(truth)), float(1 - matched / truth.size)

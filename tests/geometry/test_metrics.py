@@ -24,3 +24,9 @@ def test_pixel_error_is_the_least_over_all_renamings():
         assert pixel_errors(truth, predicted)[0] == pytest.approx(
             min(np.mean(r[predicted] != truth) for r in renamings)
         )
+
+
+def test_a_prediction_may_count_its_regions_from_0():
+    truth = np.uint8([[1, 1, 1, 2, 2, 3]])
+    assert pixel_errors(truth, truth - 1) == (0, 0)
+    assert pixel_errors(np.uint8([[0, 1, 1, 2]]), np.uint8([[0, 0, 0, 1]])) == (0, 1 / 4)
