@@ -48,20 +48,30 @@ def test_hedau(tmp_path):
         np.testing.assert_array_equal(example.furniture[2:, 2:], truth[name].furniture[2:, 2:])
 
 
-def test_lsun(tmp_path):
-    for folder in ("images", "layout_seg"):
-        (tmp_path / folder).mkdir()
+def write_lsun(source, splits, relabelled=False):
+    """`splits` has each index file's records: a name, a photo, a mask, a type, and points as LSUN stores them."""
+    fields = [(field, object) for field in ("image", "scene", "type", "point", "resolution")]
+    for split, records in splits.items():
+        own = "surface_relabel/train" if split == "training" else "surface_relabel/val"
+        photos, masks = (source / own, source / own) if relabelled else (source / "images", source / "layout_seg")
+        for folder in (photos, masks):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, photo, mask, _, _ in records:
+            photo.save(photos / f"{name}.jpg")
+            scipy.io.savemat(masks / f"{name}.mat", {"layout": mask})
+        rows = [(name, "bedroom", kind, points, mask.shape) for name, _, mask, kind, points in records]
+        scipy.io.savemat(source / f"{split}.mat", {split: np.array(rows, fields)})
+
+
+@pytest.mark.parametrize("relabelled", [False, True])
+@pytest.mark.filterwarnings("error:.*disagree")
+def test_lsun(relabelled, tmp_path):
     truth = {f"sun_{kind}": rendered_example("lsun", kind, 80) for kind in (0, 5, 9)}
     records = []
     for name, example in truth.items():
-        Image.fromarray(example.image).convert("L" if name == "sun_5" else "RGB").save(
-            tmp_path / "images" / f"{name}.jpg"
-        )
-        scipy.io.savemat(tmp_path / "layout_seg" / f"{name}.mat", {"layout": 6 - example.surfaces})
-        records.append((name, "bedroom", example.layout.type, example.layout.keypoints + 1, example.surfaces.shape))
-    fields = [(field, object) for field in ("image", "scene", "type", "point", "resolution")]
-    for split, chosen in (("training", records[:2]), ("validation", records[2:])):
-        scipy.io.savemat(tmp_path / f"{split}.mat", {split: np.array(chosen, fields)})
+        photo = Image.fromarray(example.image).convert("L" if name == "sun_5" else "RGB")
+        records.append((name, photo, 6 - example.surfaces, example.layout.type, example.layout.keypoints + 0.5))
+    write_lsun(tmp_path, {"training": records[:2], "validation": records[2:]}, relabelled)
 
     splits = prepared("lsun", tmp_path)
     assert sorted(splits["train"]) == ["sun_0", "sun_5"] and list(splits["validation"]) == ["sun_9"]
@@ -69,6 +79,37 @@ def test_lsun(tmp_path):
         assert example.image.shape == truth[name].image.shape
         np.testing.assert_allclose(example.layout.keypoints, truth[name].layout.keypoints, atol=1e-4)
         np.testing.assert_array_equal(example.surfaces, truth[name].surfaces)
+
+
+@pytest.mark.parametrize("left", [1, 20])
+def test_lsuns_records_are_checked_against_their_masks(left, tmp_path):
+    """Three walls whose floor edges are level, so that the mask is four rectangles."""
+    mask = np.ones((40, 80), np.uint8)
+    mask[:30] = np.repeat([3, 4, 5], [left, 60 - left, 20])
+    points = np.array([[left, 30], [left, 0], [0, 30], [60, 30], [60, 0], [80, 30]], float)
+    given = {"right": points, "swapped": points[[0, 2, 1, 3, 4, 5]], "wrong": points * (1, 0.3)}
+    photo = Image.new("RGB", (80, 40))
+    write_lsun(tmp_path, {"training": [(name, photo, 6 - mask, 1, each) for name, each in given.items()]})
+
+    with pytest.warns(UserWarning, match="disagree in 1 of 3 records: wrong$"):
+        right, swapped, _ = catalogue.find("lsun").examples(tmp_path, "train")
+    for example in (right, swapped):
+        np.testing.assert_allclose(example.layout.keypoints[1:3], [[left - 0.5, -0.5], [-0.5, 29.5]])
+        np.testing.assert_array_equal(example.layout.draw(), mask)
+        np.testing.assert_array_equal(example.surfaces, mask)
+
+
+def test_an_lsun_of_version_1_0_0_opens_until_it_is_prepared_again(tmp_path, monkeypatch):
+    record = "sun", Image.new("RGB", (16, 16)), np.uint8([[1] * 8 + [2] * 8] * 16), 10, [[8, 0], [8, 16]]
+    write_lsun(tmp_path, {"training": [record], "validation": [record]})
+    builder = catalogue.BUILDERS["lsun"]
+    with monkeypatch.context() as patch:
+        patch.setattr(builder, "VERSION", builder.SUPPORTED_VERSIONS[0])
+        prepared("lsun", tmp_path)
+    assert catalogue.find("lsun", tmp_path / "built").version == "1.0.0"
+    assert catalogue.load("lsun", "train", tmp_path / "built")[0].layout.type == 10
+    prepared("lsun", tmp_path)
+    assert catalogue.find("lsun", tmp_path / "built").version == "1.0.1"
 
 
 @pytest.mark.parametrize("form", ["official", "frames"])
