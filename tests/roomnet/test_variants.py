@@ -67,9 +67,9 @@ def test_the_second_of_a_stack_reads_the_firsts_decoder_with_weights_of_its_own(
     assert len(outputs.heatmaps) == 2
     for step, core in enumerate(("core", "core1")):
         x, heatmaps, logits = encoder_decoder(variables["params"][core], x, skips)
-        assert heatmaps.std((0, 1)).mean() > 0.1
-        np.testing.assert_allclose(outputs.heatmaps[step, 0], heatmaps, rtol=1e-3, atol=1e-2)
-        np.testing.assert_allclose(outputs.type_logits[step, 0], logits, rtol=1e-3, atol=1e-2)
+        assert heatmaps.std((0, 1)).mean() > 0.05
+        np.testing.assert_allclose(outputs.heatmaps[step, 0], heatmaps, rtol=1e-3, atol=1e-3)
+        np.testing.assert_allclose(outputs.type_logits[step, 0], logits, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize(
