@@ -46,10 +46,13 @@ def predict(
     One length, in metres, may set the scale: one of the first three, or `distance` as (x1, y1, x2, y2, metres).
     `fov` is the field of view across the photo, in degrees. `decoder`, `mirror` and `encoder` are for a RoomNet.
     """
-    from roomnet_jax.model_files import file_of
+    from roomnet_jax import buckets, model_files
 
-    saved_at = file_of(Path(model)).stat().st_mtime_ns if model else 0
-    predictor = _load_once(Path(model).resolve() if model else None, Path(encoder) if encoder else None, saved_at)
+    location = Path(model) if model else None
+    saved_at = model_files.file_of(location).stat().st_mtime_ns if location else 0
+    if location and not buckets.is_remote(location):
+        location = location.resolve()
+    predictor = _load_once(location, Path(encoder) if encoder else None, saved_at)
     lengths = {"camera_height": camera_height, "room_height": room_height, "wall_distance": wall_distance}
     return predictor(photo, decoder, distance=distance, fov=fov, mirror=mirror, **lengths)
 

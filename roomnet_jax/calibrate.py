@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from roomnet_jax import files, load, model_files
+from roomnet_jax import buckets, files, load, model_files
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 
@@ -30,6 +30,8 @@ def main(arguments: Sequence[str]) -> int:
         if not folder.is_dir():
             raise RoomNetError(f"{folder} is not a folder.")
 
+    if buckets.is_remote(args.model):
+        raise RoomNetError("The calibration is saved beside the model, so copy the run to a local folder first.")
     path = model_files.file_of(model_files.locate(args.model))
     is_shipped = path.parent.resolve() == model_files.SHIPPED.resolve()
     pictures = cases.pictures(args.panoramas, args.not_rooms, args.rooms, args.data_dir)

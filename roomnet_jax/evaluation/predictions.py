@@ -40,7 +40,7 @@ def from_folder(folder: Path, example: Example) -> Answer:
 
     layout = read(own / "layout.json", label_files.read_layout)
     surfaces = own / "surfaces.png" if (own / "surfaces.png").exists() else folder / f"{example.name}.png"
-    ids = read(surfaces, label_files.read_mask)
+    ids = read(surfaces, _read_regions)
     answer = Answer(
         layout=Prediction(ids, layout) if ids is not None else layout and Prediction.of(layout),
         normals=read(own / "normals.png", read_normals),
@@ -50,3 +50,10 @@ def from_folder(folder: Path, example: Example) -> Answer:
     if all(part is None for part in answer):
         raise RoomNetError(f"{folder} has no prediction for {example.name}.")
     return answer
+
+
+def _read_regions(path: Path, size: tuple[int, int]) -> Ids:
+    """A mask of any size is stretched over the photo, as in the LSUN toolkit."""
+    with photos.opened(path) as image:
+        own_size = image.size
+    return photos.resize_ids(label_files.read_mask(path, own_size), size)

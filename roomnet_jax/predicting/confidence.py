@@ -15,7 +15,7 @@ from roomnet_jax.geometry.shell import Shell
 from roomnet_jax.predicting import features
 from roomnet_jax.results.reasons import TRUSTED, Verdict, verdict
 
-FILE_NAME = "confidence.safetensors"
+FILE_NAME = model_files.CALIBRATION_NAME
 GOOD = 0.1
 """A layout is good if less than this share of its pixels is wrong."""
 PICTURES = ("room", "not_a_room", "panorama", "distorted_lens")

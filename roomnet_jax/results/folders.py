@@ -23,7 +23,7 @@ from roomnet_jax.results.result import Result
 from roomnet_jax.results.result_files import FILES
 
 RECORD = ".roomnet.json"
-_STAGING = ".roomnet-"
+_STAGING, _ASIDE = ".roomnet-", "-aside"
 _ABANDONED_AFTER = 3600  # seconds
 
 
@@ -80,7 +80,7 @@ def write(result: Result, photo: Path, content: str, folder: Path, settings: str
     """
     stage = folder.with_name(f"{_STAGING}{uuid.uuid4().hex[:12]}")
     stage.mkdir(parents=True)
-    aside = stage.with_name(f"{stage.name}.{folder.name}")
+    aside = stage.with_name(stage.name + _ASIDE) / folder.name  # The folder's name may be too long to add to.
     try:
         for name, make in result_files.contents(result, all_maps).items():
             (stage / name).write_bytes(make())
@@ -89,6 +89,7 @@ def write(result: Result, photo: Path, content: str, folder: Path, settings: str
         if not folder.exists():
             stage.rename(folder)
         elif not edited_files(folder):
+            aside.parent.mkdir()
             folder.rename(aside)
     finally:
         if aside.exists():
@@ -98,19 +99,20 @@ def write(result: Result, photo: Path, content: str, folder: Path, settings: str
 
 def _finish_update(aside: Path) -> None:
     """Moves the staged files into a folder that was set aside for this, and puts it back. It can be repeated."""
-    _, stage, name = aside.name.split(".", 2)
-    if new := _record(aside.with_name(f".{stage}")):
+    stage = aside.parent.with_name(aside.parent.name.removesuffix(_ASIDE))
+    if new := _record(stage):
         for outdated in (_record(aside).keys() & FILES) - new.keys():
             (aside / outdated).unlink(missing_ok=True)
-    for file in aside.with_name(f".{stage}").glob("*"):
+    for file in stage.glob("*"):
         file.replace(aside / file.name)
-    aside.rename(aside.with_name(name))
+    aside.rename(stage.with_name(aside.name))
+    aside.parent.rmdir()
 
 
 def _recover(parent: Path) -> None:
     """Finishes or clears what a killed run left."""
     pattern = _STAGING + "[0-9a-f]" * 12
-    for aside in parent.glob(f"{pattern}.*"):
+    for aside in parent.glob(f"{pattern}{_ASIDE}/*"):
         _finish_update(aside)
     for stage in parent.glob(pattern):
         with contextlib.suppress(OSError):  # Another run may be using it.

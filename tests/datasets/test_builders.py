@@ -10,11 +10,11 @@ import pytest
 import scipy.io
 from PIL import Image
 
-from roomnet_jax import cli
+from roomnet_jax import RoomNetError, cli
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.rendering.ray_tracer import render
 from roomnet_jax.datasets.rendering.scenes import furnish
-from roomnet_jax.datasets.sources import nyuv2, panoramas
+from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.room import FACE_NORMALS, Room
@@ -162,6 +162,17 @@ def test_nyuv2(form, tmp_path):
     assert example.normals[:, 190:].any() == (form == "frames")
 
 
+@pytest.mark.parametrize(
+    "text", ["frame,split,max_depth_m\n0002,Test,2.5\n", "Frame;Split;max_depth_m\r\n0002; test;2,5\r\n;;\r\n"]
+)
+def test_nyuv2s_index_as_a_spreadsheet_saves_it(text, tmp_path):
+    (index := tmp_path / "index.csv").write_text(text)
+    assert nyuv2.read_index(index) == [(2, True, 2.5)]
+    index.write_text(text.replace("est", "ets"))
+    with pytest.raises(RoomNetError, match="line 2"):
+        nyuv2.read_index(index)
+
+
 def test_panoramas(tmp_path):
     """Each face of the panorama has its own grey, so a view's pixels show whether its labels are right."""
     distances, turn = np.array([1.5, 1.2, 2, 3, 1.5, 2.5]), 0.4
@@ -179,12 +190,12 @@ def test_panoramas(tmp_path):
     for folder in ("img", "label_cor"):
         (tmp_path / folder).mkdir()
     for name, points in (("box", pixels), ("not_a_box", pixels + pixels[:2])):
-        Image.fromarray(greys).save(tmp_path / "img" / f"{name}.jpg", quality=95)
+        Image.fromarray(greys).save(tmp_path / "img" / f"{name}.png")
         np.savetxt(tmp_path / "label_cor" / f"{name}.txt", points, "%d")
 
-    examples = [
-        each for split in panoramas.Panoramas.SPLITS for each in catalogue.find("panoramas").examples(tmp_path, split)
-    ]
+    builder = catalogue.find("panoramas")
+    with pytest.warns(UserWarning, match=r"not_a_box\.png is left out: it has 10 points"):
+        examples = [each for split in builder.SPLITS for each in builder.examples(tmp_path, split)]
     assert examples and all(each.name.startswith("box_") for each in examples)
     for example in examples:
         np.testing.assert_allclose(sorted(example.room.distances), sorted(distances), rtol=0.03)

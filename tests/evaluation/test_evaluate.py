@@ -52,6 +52,12 @@ def test_anyones_masks_or_keypoints(evaluate, tmp_path):
     assert "no prediction for test_3" in evaluate("--predictions", ".", status=1)
 
 
+def test_a_mask_may_count_from_0_and_have_another_size(evaluate, tmp_path):
+    for example in catalogue.load("rendered/tiny", "test"):
+        Image.fromarray((example.surfaces - 1).repeat(2, 0).repeat(3, 1)).save(tmp_path / f"{example.name}.png")
+    assert evaluate("--predictions", ".") == {"pixel_error": 0, "pixel_error_gaps_counted": 0}
+
+
 def test_anyones_normals_are_pooled_over_pixels(evaluate, tmp_path):
     angles = []
     for example in catalogue.load("rendered/tiny", "test"):
@@ -87,7 +93,7 @@ def test_pixel_errors_agree_with_the_independent_scorer(real_data):
     theirs = runpy.run_path(script)["pixel_error"]
     for truth, predicted in np.random.default_rng(0).integers(0, 6, (10, 2, 9, 9), np.uint8):
         assert pixel_errors(truth, predicted) == pytest.approx(
-            (theirs(truth, predicted, truth > 0), theirs(truth, predicted))
+            (theirs(truth, predicted + 1, truth > 0), theirs(truth, predicted + 1))  # It counts regions from 1.
         )
 
 

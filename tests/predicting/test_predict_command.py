@@ -158,6 +158,13 @@ def test_another_photo_of_the_same_name_does_not_replace_a_result(predict):
     assert sorted(sources().values()) == ["monday/1.jpg", "tuesday/1.jpg"]
 
 
+def test_the_longest_name_is_predicted_and_updated(predict):
+    make(name := "a" * 251 + ".jpg")
+    assert predict(name) == 0
+    Image.new("RGB", (32, 24)).save(name)
+    assert predict(name) == 0 and sources() == {"a" * 251: name}
+
+
 def test_a_moved_photo_keeps_its_folder(predict):
     make("old/a.jpg")
     predict("old")

@@ -15,6 +15,7 @@ from PIL import Image
 
 from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
 from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
+from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.depth import normals_from_depth, room_from_depth
@@ -107,14 +108,29 @@ def _official(source: Path, split: str) -> Iterator[Example]:
 
 
 def _frames(source: Path, split: str) -> Iterator[Example]:
-    with (source / "index.csv").open(newline="", encoding="utf-8-sig") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: int(row["frame"]))
-    for row, row_split in zip(rows, _splits((int(row["frame"]), row["split"] == "test") for row in rows), strict=True):
+    rows = read_index(source / "index.csv")
+    for (frame, _, max_depth), row_split in zip(rows, _splits(row[:2] for row in rows), strict=True):
         if row_split == split:
-            name = row["frame"]
+            name = f"{frame:04}"
             levels, classes = (np.asarray(Image.open(source / f / f"{name}.png")) for f in ("depth", "labels40"))
-            depth = (levels + 0.5) / 255 * float(row["max_depth_m"])
+            depth = (levels + 0.5) / 255 * max_depth
             yield _example(name, read_photo(source / "rgb" / f"{name}.jpg"), depth, classes)
+
+
+def read_index(path: Path) -> list[tuple[int, bool, float]]:
+    """Each frame in order, whether it is for testing, and its greatest depth."""
+    lines = path.read_text(encoding="utf-8-sig").lower().splitlines()
+    table = csv.reader(lines, delimiter=";" if ";" in lines[0] else ",")
+    header, rows = [name.strip() for name in next(table)], []
+    for cells in (each for each in table if "".join(each).strip()):
+        row = dict(zip(header, map(str.strip, cells), strict=False))
+        try:
+            is_test = {"train": False, "test": True}[row["split"]]
+            rows.append((int(row["frame"]), is_test, float(row["max_depth_m"].replace(",", "."))))
+        except (KeyError, ValueError) as error:
+            needs = "a frame, a split of train or test, and a max_depth_m, under a header with those names"
+            raise RoomNetError(f"{path}, line {table.line_num}: it needs {needs}.") from error
+    return sorted(rows)
 
 
 def _splits(frames: Iterable[tuple[int, bool]]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Perspective views cut from panoramas of box-shaped rooms. Each has a known camera, so its labels are exact."""
 
 import dataclasses
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,9 +14,10 @@ from jaxtyping import Float
 from roomnet_jax.datasets.cameras import random_camera
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
+from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import Camera, rotation_matrix
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.photos import Photo, read_photo
+from roomnet_jax.photos import Photo, is_photo, read_photo
 
 _VIEWS = {"train": 12, "validation": 4}
 _VIEW_SIZE = 400
@@ -38,10 +40,11 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
             if is_held_out(path.stem, one_in=10) != (split == "validation"):
                 continue
             panorama = read_photo(path)
-            corners = read_corners(source, path.stem)
-            if len(corners) != 8 or not (box := fit_box((corners + 0.5) / panorama.shape[1::-1])):
+            try:
+                turn, distances = _box_of(source, path.stem, panorama)
+            except RoomNetError as error:
+                warnings.warn(f"{path} is left out: {error}.", stacklevel=1)
                 continue
-            turn, distances = box
             rng = np.random.default_rng(zlib.crc32(path.stem.encode()))
             for index in range(_VIEWS[split]):
                 room = _choose_view(distances, rng)
@@ -50,7 +53,19 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
 
 
 def find_panoramas(source: Path) -> list[Path]:
-    return sorted((source / "img").glob("[!.]*.jpg"))
+    return sorted(filter(is_photo, (source / "img").glob("[!.]*")))
+
+
+def _box_of(source: Path, name: str, panorama: Photo) -> tuple[float, tuple[float, ...]]:
+    try:
+        corners = read_corners(source, name).reshape(-1, 2)
+    except (OSError, ValueError) as error:
+        raise RoomNetError(f"label_cor/{name}.txt is missing, or is not one `x y` a line") from error
+    if len(corners) != 8:
+        raise RoomNetError(f"it has {len(corners)} points, and a box has 8")
+    if not (box := fit_box((corners + 0.5) / panorama.shape[1::-1])):
+        raise RoomNetError(f"no box passes within {np.degrees(_WORST_CORNER):.1f}° of its corners")
+    return box
 
 
 def read_corners(source: Path, name: str) -> Float[np.ndarray, "points 2"]:
