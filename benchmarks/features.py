@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from starlette.testclient import TestClient
+from timing import phone_photo
 
 import roomnet_jax
 from roomnet_jax import photos
@@ -81,11 +81,7 @@ def main(source: Path = photos.EXAMPLE, rounds: int = 3) -> None:
         TestClient(make_app(roomnet_jax.load(), "t"), "http://127.0.0.1/t/") as client,
     ):
         for size in ((640, 480), (4000, 3000)):
-            noise = np.random.default_rng(0).integers(
-                -4, 5, (*size[::-1], 1), np.int16
-            )  # An enlarged photo is too smooth.
-            photo = (photos.resize(photos.read_photo(source), size) + noise).clip(0, 255).astype(np.uint8)
-            Image.fromarray(photo).save(path := Path(scratch, "room.jpg"), quality=92)
+            phone_photo(source, size).save(path := Path(scratch, "room.jpg"), quality=92)
             runs = [in_python(path) | by_command(path) | on_the_page(client, path) for _ in range(rounds)]
             columns.append({name: np.median([run[name] for run in runs]) for name in runs[0]})
     print("| Seconds | 640×480 | 12 megapixels |\n| --- | --- | --- |")

@@ -17,8 +17,7 @@ import numpy as np
 import paper_speed
 import torch
 import transformers
-from PIL import Image
-from timing import interleaved, row
+from timing import interleaved, phone_photo, row
 
 import roomnet_jax
 from roomnet_jax import photos
@@ -79,14 +78,12 @@ def folders(large: Path, small: Path, rounds: int) -> None:
 
 
 def _write_photos(sources: list[Path], scratch: Path, count: int = 12) -> tuple[Path, Path]:
-    """Enlarged pictures are too smooth, so the large ones get a sensor's noise."""
-    rng, large, small = np.random.default_rng(0), scratch / "large", scratch / "small"
+    large, small = scratch / "large", scratch / "small"
     large.mkdir(), small.mkdir()
     for index in range(count):
-        photo = photos.resize(photos.read_photo(sources[index % len(sources)]), (4000, 3000))
-        photo = (photo + rng.integers(-6, 7, (3000, 4000, 1), np.int16)).clip(0, 255).astype(np.uint8)
-        Image.fromarray(photo).save(large / f"{index:02}.jpg", quality=92)
-        Image.fromarray(photos.resize(photo, (640, 480))).save(small / f"{index:02}.jpg", quality=92)
+        photo = phone_photo(sources[index % len(sources)], (4000, 3000))
+        photo.save(large / f"{index:02}.jpg", quality=92)
+        photo.resize((640, 480)).save(small / f"{index:02}.jpg", quality=92)
     return large, small
 
 

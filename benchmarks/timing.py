@@ -2,8 +2,12 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
+
+from roomnet_jax import photos
 
 
 def interleaved(*works: Callable[[], object], rounds: int) -> np.ndarray:
@@ -24,3 +28,9 @@ def row(work: str, times: np.ndarray, note: str = "") -> None:
     low, middle, high = np.percentile(ours / peer, [0, 50, 100])
     seconds = " | ".join(f"{np.median(each):.3g} s" for each in times)
     print(f"| {work} | {seconds} | {middle:.2f} ({low:.2f} to {high:.2f}) | {note} |", flush=True)
+
+
+def phone_photo(source: Path, size: tuple[int, int]) -> Image.Image:
+    """An enlarged picture is too smooth to time JPEG and PNG with, so it gets a sensor's noise."""
+    noise = np.random.default_rng(0).integers(-6, 7, (*size[::-1], 1), np.int16)
+    return Image.fromarray((photos.resize(photos.read_photo(source), size) + noise).clip(0, 255).astype(np.uint8))

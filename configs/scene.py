@@ -14,6 +14,11 @@ from roomnet_jax.configs.base import machine, with_option
 
 from roomnet_jax.scene.shape import Architecture
 
+_ROOM_LOSSES = {"room_classes": 2.0, "room_edges": 8.0, "room_normals": 2.0, "room_shape": 2.0, "room_metres": 0.5}
+_SURFACE_LOSSES = {"normals": 2.5, "creases": 2.0, "shape": 2.0, "steps": 6.0, "metres": 0.7}
+_CLASS_LOSSES = {"classes": 1.2, "structure": 1.0}
+_PICTURE_LOSSES = {"camera": 1.0, "camera_error": 0.02, "barrel": 1.0, "kind": 0.2}
+
 
 def get_config(option: str = "") -> ConfigDict:
     config = ConfigDict(
@@ -27,10 +32,8 @@ def get_config(option: str = "") -> ConfigDict:
             "data": {
                 # Each data set or folder, with its share of the views. The shares need not add up to anything.
                 "train": (("hedau", 3.6), ("nyuv2", 9.5), ("rendered", 1.8)),
-                "panoramas": {
-                    "folder": "",
-                    "share": 14.0,
-                },  # The source folder, since views are cut as they are needed.
+                # The panoramas' source folder, since views are cut as they are needed.
+                "panoramas": {"folder": "", "share": 14.0},
                 "unlabelled": {"folder": "", "share": 64.0},
                 "not_rooms": {"folder": "", "share": 3.0},
                 "teacher": "runs/scene_teacher",
@@ -38,20 +41,7 @@ def get_config(option: str = "") -> ConfigDict:
                 "validation_limit": 0,
                 "input_size": 0,  # Above 0, it trains on pictures of this size in place of the model's.
             },
-            "loss": {
-                "weights": {
-                    **{
-                        "room_classes": 2.0,
-                        "room_edges": 8.0,
-                        "room_normals": 2.0,
-                        "room_shape": 2.0,
-                        "room_metres": 0.5,
-                    },
-                    **{"normals": 2.5, "creases": 2.0, "shape": 2.0, "steps": 6.0, "metres": 0.7},
-                    **{"classes": 1.2, "structure": 1.0},
-                    **{"camera": 1.0, "camera_error": 0.02, "barrel": 1.0, "kind": 0.2},
-                }
-            },
+            "loss": {"weights": _ROOM_LOSSES | _SURFACE_LOSSES | _CLASS_LOSSES | _PICTURE_LOSSES},
             "optimiser": {
                 "name": "adamw",
                 "learning_rate": 1e-3,
@@ -62,8 +52,8 @@ def get_config(option: str = "") -> ConfigDict:
                 "weight_decay": 0.05,
             },
             "batch_size": 96,
-            "steps": 10_000,
-            "checkpoint_every": 2500,
+            "steps": 16_000,
+            "checkpoint_every": 4000,
             "depth_correction": 0.0,  # The saved model's log depths are larger by this much.
             "quantise": True,  # The saved model has 8-bit matrices, and a quarter of the size.
             "seed": 0,
@@ -84,7 +74,7 @@ def _teacher(config: ConfigDict) -> None:
     config.model.update(width=1024, depth=24, heads=16, decoder_width=64)
     config.encoder.update(repository="facebook/dinov2-large", revision="main")
     config.optimiser.update(learning_rate=5e-4, encoder_rate=4e-5, layer_decay=0.93)
-    config.update(drop_path=0.1, batch_size=24, steps=4000, checkpoint_every=4000, quantise=False)
+    config.update(drop_path=0.1, batch_size=24, steps=5300, checkpoint_every=5300, quantise=False)
 
 
 def _cpu(config: ConfigDict) -> None:

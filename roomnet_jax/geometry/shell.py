@@ -73,6 +73,15 @@ class Shell:
         names = *LEVEL_NAMES, *_names_by_facing(planes[seen[FIRST_WALL:]])
         return cls(camera, planes[seen], tuple(pieces), names, is_box)
 
+    def with_ceiling(self, ceiling: Planes) -> "Shell":
+        """The same walls and floor, under these two planes."""
+        camera, ends = self.camera, []
+        for wall in self.walls[:-1]:
+            x, _, z = self.points(np.concatenate(self.polygons_of(wall)), wall).T
+            ends.append(np.angle((-z + 1j * x) * np.exp(1j * camera.yaw)).max() - camera.yaw)
+        planes = np.vstack([self.planes[:CEILING], ceiling, self.planes[FIRST_WALL:]])
+        return Shell.of_walls(camera, planes, ends, self.is_box)
+
     @property
     def walls(self) -> range:
         return range(FIRST_WALL, len(self.planes))

@@ -33,14 +33,15 @@ MAX_UPLOAD_MB = 100
 _PORTS = range(7860, 7960)
 _STATIC = {path.name: path for path in (*(Path(__file__).parent / "static").iterdir(), photos.EXAMPLE)}
 _TYPES = {
-    **{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".json": "application/json"},
-    **{
-        ".jpg": "image/jpeg",
-        ".png": "image/png",
-        ".svg": "image/svg+xml",
-        ".glb": "model/gltf-binary",
-        ".zip": "application/zip",
-    },
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".json": "application/json",
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".glb": "model/gltf-binary",
+    ".zip": "application/zip",
 }
 _HEADERS = {
     "Cache-Control": "no-store",

@@ -2,18 +2,16 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import jax
 
 from roomnet_jax import __version__, compilation, files, model_files
 from roomnet_jax.edges.model import EdgeModel
-from roomnet_jax.geometry.evidence import Evidence, Model
-from roomnet_jax.photos import Photo
+from roomnet_jax.geometry.evidence import Model
 from roomnet_jax.predicting import confidence
 from roomnet_jax.predicting.confidence import Assessor, ConfidenceModel
-from roomnet_jax.predicting.predictor import Predictor
+from roomnet_jax.predicting.predictor import Amendment, Predictor
 from roomnet_jax.results.result import ModelInfo
 from roomnet_jax.scene.model import SceneModel
 
@@ -30,15 +28,15 @@ def load(location: Path | None = None, encoder: Path | None = None, accelerator:
     device = jax.local_devices()[0] if accelerator else compilation.cpu()
     with jax.default_device(device):
         shipped = SceneModel.load()
-        model = _model(path, kind, encoder, shipped) if location else shipped
+        model = _model(path, kind, encoder) if location else None
+        amend = _amendment(path, kind, encoder)
     edges = EdgeModel.load(path) if kind == model_files.EDGES else EdgeModel.load()
     digest = files.digest(path)
     info = ModelInfo(__version__, location.resolve().name if location else "shipped", digest[:12])
-    return Predictor(model, shipped, edges, _assessor(path, digest), info, device)
+    return Predictor(model or shipped, shipped, edges, _assessor(path, digest), info, device, amend)
 
 
-def _model(path: Path, kind: str, encoder: Path | None, shipped: SceneModel) -> Model:
-    """A model that gives only a part of a result takes the rest from the shipped network."""
+def _model(path: Path, kind: str, encoder: Path | None) -> Model | None:
     match kind:
         case model_files.SCENE:
             return SceneModel.load(path)
@@ -46,30 +44,25 @@ def _model(path: Path, kind: str, encoder: Path | None, shipped: SceneModel) -> 
             from roomnet_jax.roomnet.model import RoomNetModel
 
             return RoomNetModel.load(path, encoder)
+    return None
+
+
+def _amendment(path: Path, kind: str, encoder: Path | None) -> Amendment | None:
+    match kind:
         case model_files.NORMALS:
             from roomnet_jax.normals.pipeline import Pipeline
 
             pipeline = Pipeline.load(path)
-            return _Amended(shipped, lambda photo, evidence: dataclasses.replace(evidence, finished=pipeline(photo)))
+            return lambda photo, evidence: dataclasses.replace(evidence, finished=pipeline(photo))
         case model_files.FUSION_HEAD:
             from roomnet_jax.stored.fusion_head import FusionHead
 
-            return _Amended(shipped, FusionHead(path, encoder))
+            return FusionHead(path, encoder)
         case model_files.FURNITURE:
             from roomnet_jax.stored.furniture_finder import FurnitureFinder
 
-            return _Amended(shipped, FurnitureFinder(path, encoder))
-    return shipped
-
-
-@dataclasses.dataclass(frozen=True)
-class _Amended:
-    base: Model
-    amend: Callable[[Photo, Evidence], Evidence]
-    decoders: tuple[str, ...] = ("box",)
-
-    def __call__(self, photo: Photo, mirror: bool = False) -> Evidence:
-        return self.amend(photo, self.base(photo, mirror))
+            return FurnitureFinder(path, encoder)
+    return None
 
 
 def _assessor(path: Path, digest: str) -> Assessor:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,7 +12,8 @@ from roomnet_jax import photos
 from roomnet_jax.edges.model import EdgeModel
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.evidence import Evidence, Model
-from roomnet_jax.geometry.fit.box import Fit, fit_box
+from roomnet_jax.geometry.fit.box import fit_box
+from roomnet_jax.geometry.fit.gables import with_gables
 from roomnet_jax.geometry.fit.lines import find_segments
 from roomnet_jax.geometry.fit.shells import fit_shell, nearest_box
 from roomnet_jax.geometry.framing import Framing
@@ -29,6 +31,8 @@ _KEYPOINT_DECODERS = ("argmax", "refined")
 _UPRIGHT = 0.9
 """A picture is tried the other ways up unless the chance that it is an upright room is above this."""
 
+Amendment = Callable[[Photo, Evidence], Evidence]
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
@@ -41,6 +45,8 @@ class Predictor:
     assess: Assessor
     info: ModelInfo
     device: Any
+    amend: Amendment | None = None
+    """A model that gives only a part of a result, such as the normals. The rest is the shipped network's."""
 
     def __call__(
         self,
@@ -61,10 +67,15 @@ class Predictor:
         with jax.default_device(self.device):
             framing, view, guarded = self._find_view(taken.pixels)
             evidence = guarded if guarded and self.model is self.guard else self.model(view, mirror)
-            fit, fov_source = self._fit_box(evidence, view, framing, fov, taken.exif)
+            evidence = self.amend(view, evidence) if self.amend else evidence
+            segments = find_segments(view, framing.view_size)
+            with_focal = functools.partial(fit_box, evidence, framing.view_size, segments)
+            fit, fov_source = lens.fit_lens(with_focal, framing, fov, taken.exif)
+            fit = self.edges.settle(fit, view, evidence.furniture)
 
-        shell = fit_shell(evidence, fit)
-        fit, shell = (nearest_box(fit, shell), shell) if shell else (fit, Shell.of_box(fit.room))
+        box = Shell.of_box(fit.room)
+        evidence, shell = with_gables(evidence, box, fit_shell(evidence, fit) or box, segments)
+        fit = fit if shell is box else nearest_box(fit, shell)
         confidence, warnings = self.assess(evidence, guarded, fit, shell) if guarded else (None, ())
         is_3d = decoder == "box"
         found = Findings(
@@ -94,15 +105,6 @@ class Predictor:
         if name != "box" and known != Known():
             raise RoomNetError(f"The {name} decoder fits no 3D room, so it cannot use a length or a field of view.")
         return name
-
-    def _fit_box(
-        self, evidence: Evidence, view: Photo, framing: Framing, fov: float | None, exif: dict[int, Any]
-    ) -> tuple[Fit, str]:
-        """The fit at the photo's full size, and where its lens came from. `view` may be smaller."""
-        size = framing.view_size
-        with_focal = functools.partial(fit_box, evidence, size, find_segments(view, size))
-        fit, source = lens.fit_lens(with_focal, framing, fov, exif)
-        return self.edges.settle(fit, view, evidence.furniture), source
 
     def _find_view(self, picture: Photo) -> tuple[Framing, Photo, Evidence | None]:
         """The upright photo inside the picture, at the working size, with the guard's evidence for it."""

@@ -12,10 +12,8 @@ Matte = Float[np.ndarray, "height width"]
 _BAND = 0.016  # of the diagonal; how far a mask's edge may be from the true one
 _LEAST_SPREAD = np.array([4, 1.5, 1.5], np.float32)  # in Lab
 _REGION = 0.12  # of the diagonal; how far a vote carries
-_NOISE, _EDGE = (
-    0.5,
-    0.02,
-)  # A change in Lab that is no edge, and the share of the diagonal that each unit more is worth.
+_NOISE = 0.5  # in Lab; a smaller change is no edge
+_EDGE = 0.02  # of the diagonal; the distance that each unit of change above that is worth
 _ALL = np.ones((1, 3))
 _SMALLEST = 2e-4  # of the picture
 

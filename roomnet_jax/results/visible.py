@@ -22,8 +22,9 @@ _WALL_ODDS = 0.3
 """Paint on a door is worse than a bare patch of wall, so a wall has to win clearly."""
 _OFF_ANGLE, _OFF_DEPTH = np.radians(17), 0.1
 """A bare surface that differs from its plane by more is one that the fit lacks, and keeps the model's own values."""
-_AXIS_PULL, _AXIS_REACH = 0.8, np.radians(15)
+_AXIS_PULL, _AXIS_REACH = 0.45, np.radians(15)
 _THINNEST = 0.03  # of the picture; a thinner disagreement is only the blur along an edge
+_MARGIN = 0.012  # of the picture
 _SPREAD = 0.12  # of the picture; how far the bare surfaces' correction to the depth reaches
 
 
@@ -72,7 +73,9 @@ class Visible:
         normals = self._upsample(_drawn_to_axes(normals, self.shell.camera.rotation) if self.shell else normals)
         if self.shell:
             planes = self.shell.normal_map(size_of(self.photo))
-            normals = cv2.blendLinear(planes, normals, self._on_plane, 1 - self._on_plane)
+            # The classes' boundary may miss an object's by a cell or two, and there the model's normals are safer.
+            share = self._on_plane * cv2.resize(_away_from_objects(self._flat_chance), size_of(self.photo))
+            normals = cv2.blendLinear(planes, normals, share, 1 - share)
         return directions.unit(normals)
 
     @functools.cached_property
@@ -167,6 +170,12 @@ def _drawn_to_axes(normals: Normals, axes: directions.Axes) -> Normals:
     aligned = directions.align(normals, axes)
     pull = _AXIS_PULL * np.exp(((normals * aligned).sum(-1, keepdims=True) - 1) / np.float32(_AXIS_REACH**2))
     return normals + pull * (aligned - normals)
+
+
+def _away_from_objects(flat_chance: Grid) -> Grid:
+    """From 0 at the edge of what is flat, to 1 a few cells inside."""
+    inside = cv2.GaussianBlur((flat_chance > 0.6).astype(np.float32), (0, 0), _MARGIN * len(flat_chance))
+    return (2.05 * inside - 1).clip(0, 1) ** 2
 
 
 def is_any(ids: UInt8[np.ndarray, "height width"], wanted: tuple[Class, ...]) -> Bool[np.ndarray, "height width"]:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import roomnet_jax
-from roomnet_jax import RoomNetError, cli, main, photos
+from roomnet_jax import RoomNetError, cli, main
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
 from roomnet_jax.roomnet import spec
@@ -57,7 +57,7 @@ def test_a_roomnet_on_a_frozen_encoder_gives_the_same_keypoints(run, room_type, 
 def test_each_small_network_takes_its_place_beside_the_shipped_one():
     shipped = roomnet_jax.predict("room.jpg")
     furniture = roomnet_jax.load("runs/pretrained_furniture_tiny")
-    chances = furniture.model(photos.read_photo(Path("room.jpg"))).furniture
+    chances = furniture("room.jpg").findings.visible.evidence.furniture
     np.testing.assert_allclose(chances[37, ::37], [0.6883, 0.7943, 0.3316, 0.5057], atol=1e-3)
     assert np.mean(furniture("room.jpg").visible != shipped.visible) > 0.1
 

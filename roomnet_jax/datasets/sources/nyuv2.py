@@ -27,21 +27,9 @@ _MEASURED = np.s_[44:471, 40:601]  # The depth camera sees less than the colour 
 
 _NAMES = (
     *("wall", "floor", "cabinet", "bed", "chair", "sofa", "table", "door", "window", "bookshelf", "picture", "counter"),
-    *(
-        "blinds",
-        "desk",
-        "shelves",
-        "curtain",
-        "dresser",
-        "pillow",
-        "mirror",
-        "floor mat",
-        "clothes",
-        "ceiling",
-        "books",
-    ),
-    *("refridgerator", "television", "paper", "towel", "shower curtain", "box", "whiteboard", "person", "night stand"),
-    *("toilet", "sink", "lamp", "bathtub", "bag", "other structure", "other furniture", "other prop"),
+    *("blinds", "desk", "shelves", "curtain", "dresser", "pillow", "mirror", "floor mat", "clothes", "ceiling"),
+    *("books", "refridgerator", "television", "paper", "towel", "shower curtain", "box", "whiteboard", "person"),
+    *("night stand", "toilet", "sink", "lamp", "bathtub", "bag", "other structure", "other furniture", "other prop"),
 )
 """The 40 classes, as the data set spells them. The last is also for pixels that nobody labelled."""
 _OTHER_FURNITURE, _UNLABELLED = 38, 39

@@ -34,9 +34,9 @@ class Weights:
 
     classes: float = 1.3
     edges: float = 1.3
-    normals: float = 0.65
-    depth: float = 1.0
-    hidden: float = 0.7
+    normals: float = 1.0
+    depth: float = 2.0
+    hidden: float = 0.4
     """The share of its weight that a cell loses behind furniture."""
     segments: float = 0.02
     usual: float = 0.0005
