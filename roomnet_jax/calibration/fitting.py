@@ -11,7 +11,7 @@ from roomnet_jax.calibration.cases import Case
 from roomnet_jax.predicting.confidence import GOOD, PICTURES, ConfidenceModel
 from roomnet_jax.results.reasons import TRUSTED
 
-_FALSE_ALARMS = 0.065  # The share of good layouts that may be called uncertain.
+_FALSE_ALARMS = 0.05  # The share of good layouts that may be doubted. On rooms that it has not seen, it is larger.
 _FOLDS = 5
 
 
@@ -46,7 +46,7 @@ def train(cases: Sequence[Case], model_digest: str) -> ConfidenceModel:
     rooms = [case for case in cases if np.isfinite(case.error)]
     features, errors = np.array([case.features.layout for case in rooms]), np.array([case.error for case in rooms])
     # Soft labels tell a small error from a middling one, which ranks the photos better than good or bad alone.
-    rank = _binary(features, 1 / (1 + (errors / GOOD) ** 3), decay=10)[:-1]
+    rank = _binary(features, 1 / (1 + (errors / GOOD) ** 3), decay=50)[:-1]
     slope = _binary((features @ rank)[:, None], errors < GOOD, decay=0.1)[0]
     scores = slope * features @ rank
     good = np.append(slope * rank, -np.quantile(scores[errors < GOOD], _FALSE_ALARMS))

@@ -14,7 +14,7 @@ from roomnet_jax.geometry.framing import Framing
 
 _FULL_FRAME = math.hypot(36, 24)  # millimetres
 _MILLIMETRES = {2: 25.4, 3: 10, 4: 1}  # by FocalPlaneResolutionUnit
-_EXIF_TOLERANCE = 0.15
+_EXIF_TOLERANCE = 0.2
 """How far the EXIF's log focal length may be from the picture's. `benchmarks/cameras.py` shows what that lets by."""
 
 

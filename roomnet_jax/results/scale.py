@@ -27,7 +27,7 @@ _SHARED_SPREAD = 0.06
 """The network learnt from rooms of the usual sizes, so the cues err together, and gain less from each other."""
 
 # A size's spread about the truth, in its logarithm. `benchmarks/metres.py` checks the ranges that these give.
-_PER_DEVIATION, _LEAST_SPREAD, _WHEN_WRONG = 4.0, 0.03, 0.25
+_PER_DEVIATION, _LEAST_SPREAD, _WHEN_WRONG = 4.0, 0.06, 0.25
 _USUAL_DEVIATION, USUAL_SPREAD = 0.025, 0.1  # For a saved result, whose fit is gone.
 _NINE_IN_TEN = 1.645
 

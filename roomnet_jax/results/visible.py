@@ -18,7 +18,7 @@ from roomnet_jax.geometry.upsampling import Upsampler
 from roomnet_jax.photos import Photo, size_of
 
 _CLASS_OF_SURFACE = np.array([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 253, np.uint8)
-_WALL_ODDS = 0.3
+_WALL_ODDS = 0.15
 """Paint on a door is worse than a bare patch of wall, so a wall has to win clearly."""
 _OFF_ANGLE, _OFF_DEPTH = np.radians(17), 0.1
 """A bare surface that differs from its plane by more is one that the fit lacks, and keeps the model's own values."""
