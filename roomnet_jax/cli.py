@@ -1,10 +1,13 @@
 """The `roomnet` command. Each job imports what it needs, so that predicting loads no training library."""
 
 import argparse
+import atexit
+import contextlib
 import dataclasses
 import functools
+import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +15,24 @@ from roomnet_jax import __version__, buckets, load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
 
 
+@contextlib.contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Modules leave no garbage, and searching them for it, here and on exit, would take a fifth of a photo's run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)
+
+
 def _predict(args: argparse.Namespace) -> int:
-    from roomnet_jax.compilation import cache_on_disk
-    from roomnet_jax.photos import EXAMPLE
-    from roomnet_jax.predicting.batch import Options, predict_all
-    from roomnet_jax.results.known import Known
+    with _quick_imports():
+        from roomnet_jax.compilation import cache_on_disk
+        from roomnet_jax.photos import EXAMPLE
+        from roomnet_jax.predicting.batch import Options, predict_all
+        from roomnet_jax.results.known import Known
 
     known = Known(args.camera_height, args.room_height, args.wall_distance, args.distance, args.fov)
     photos = args.photos + [EXAMPLE] * args.example
@@ -30,14 +46,16 @@ def _predict(args: argparse.Namespace) -> int:
 
 
 def _repaint(args: argparse.Namespace) -> int:
-    from roomnet_jax.predicting.edits import edit
+    with _quick_imports():
+        from roomnet_jax.predicting.edits import edit
 
     walls = [each for group in args.walls or () for each in group] or None
     return edit(args, "repainted", lambda result: result.repaint(args.colour, walls))
 
 
 def _refloor(args: argparse.Namespace) -> int:
-    from roomnet_jax.predicting.edits import edit
+    with _quick_imports():
+        from roomnet_jax.predicting.edits import edit
 
     surfaces = [each for group in args.walls or () for each in group] or "floor"
     return edit(args, "refloored", lambda result: result.retexture(args.texture, args.width, surfaces, args.angle))
