@@ -1,11 +1,7 @@
 """Every field of a config for Wang, Fouhey and Gupta's networks, set as in the slides or as docs/normals.md says."""
 
-import dataclasses
-
 from ml_collections import ConfigDict
 from roomnet_jax.configs.base import machine, with_option
-
-from roomnet_jax.normals.networks import Stage
 
 
 def stage(option: str, name: str, *inputs: str) -> ConfigDict:
@@ -14,7 +10,15 @@ def stage(option: str, name: str, *inputs: str) -> ConfigDict:
     config = ConfigDict(
         {
             "task": "normal_stage",
-            "model": dataclasses.asdict(Stage(name, 20 if is_global else 40, ("photo", *inputs))),
+            "model": {
+                "name": name,
+                "words": 20 if is_global else 40,
+                "inputs": ("photo", *inputs),
+                "trunk": (64, 192, 384, 256),
+                "hidden": 4096,
+                "layouts": 300,
+                "dropout": 0.5,
+            },
             "start_from": "",
             "data": {
                 # Each data set or folder, with its views of each photo: 2 is the photo and its mirror, more adds crops.
@@ -51,21 +55,26 @@ def stage(option: str, name: str, *inputs: str) -> ConfigDict:
 
 
 def _small(config: ConfigDict) -> None:
-    """Networks that 2 cores can train. They use AdamW, since SGD would need far more steps."""
-    config.model.update(trunk=(16, 32, 48, 16), hidden=128, dropout=0.1)
-    config.optimiser.update(name="adamw", learning_rate=2e-3, weight_decay=0.05)
-    config.data.patches = 100_000 if config.model.name == "local" else 40_000
-    config.update(batch_size=32, epochs=1.0)
+    """Networks that 2 cores can train. docs/normals.md gives the reason for each departure from the slides."""
+    config.model.update(trunk=(24, 48, 64, 16), hidden=128, dropout=0.0, strided=True, always_hidden=True)
+    config.optimiser.update(name="muon", learning_rate=4e-3, weight_decay=0.1)
+    # The folder is one that roomnet_jax.label_normals wrote. A limit above 0 reads only so many of its photos.
+    config.data.model_labelled = {"folder": "", "limit": 0, "views": 1}
+    config.data.patches = 192_000
+    config.update(batch_size=96, epochs=1.0, checkpoint_every=1000)
     if config.model.name == "global":
-        config.model.update(trunk=(16, 32, 48, 8), dropout=0.3)
-        config.update(epochs=10.0)
+        config.data.train = (("nyuv2", 3),)
+        config.update(steps=3000)
+    if config.model.name == "local":
+        config.data.model_labelled.limit = 1500
 
 
 def _tiny(config: ConfigDict) -> None:
     """A few steps on rendered rooms, to see that a set-up works. It learns nothing."""
-    _small(config)
+    config.optimiser.update(name="adamw", learning_rate=2e-3, weight_decay=0.05)
+    config.model.dropout = 0.3 if config.model.name == "global" else 0.1
     config.model.update(trunk=(2, 2, 2, 2), hidden=4, layouts=5)
     config.data.update(train=(("rendered/tiny", 1),), validation=("rendered/tiny",), validation_limit=2, patches=100)
-    config.update(steps=2, batch_size=4)
+    config.update(epochs=10.0 if config.model.name == "global" else 1.0, steps=2, batch_size=4)
     if "layouts" in config:
         config.layouts.update(source="rendered/tiny", views=30)

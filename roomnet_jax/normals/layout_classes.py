@@ -29,7 +29,11 @@ def learn_layouts(rooms: Sequence[Room], views: int, classes: int) -> Layouts:
 
 
 def nearest_layout(layouts: Layouts, normals: Normals) -> int:
-    return int(_distances(layouts, directions.resize(normals, (COARSE, COARSE))[None]).argmin())
+    rows = layouts.reshape(len(layouts), -1)
+    target = directions.resize(normals, (COARSE, COARSE)).ravel()
+    # The squared distance, less the part that all layouts share. This runs for every training sample.
+    distances = np.einsum("ij,ij->i", rows, rows) - 2 * np.einsum("ij,j->i", rows, target)
+    return int(distances.argmin())
 
 
 def k_medoids(

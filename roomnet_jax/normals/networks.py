@@ -31,6 +31,11 @@ class Stage:
     hidden: int = 4096
     layouts: int = 300
     dropout: float = 0.5
+    # These two depart from the slides, for networks that a CPU trains.
+    strided: bool = False
+    """The first convolution has a stride of 2, in place of its pooling."""
+    always_hidden: bool = False
+    """The global network has hidden layers too."""
 
 
 class Logits(NamedTuple):
@@ -42,14 +47,19 @@ class Logits(NamedTuple):
 
 class Trunk(nn.Module):
     widths: tuple[int, ...]
+    strided: bool = False
 
     @nn.compact
     def __call__(self, x: Maps) -> Maps:
-        def convolve(x: Maps, name: str, width: int, size: int = 3, padding: str = "SAME") -> Maps:
-            return nn.relu(nn.Conv(width, (size, size), padding=padding, dtype=x.dtype, kernel_init=HE, name=name)(x))
+        def convolve(x: Maps, name: str, width: int, size: int = 3, stride: int = 1, padding: str = "SAME") -> Maps:
+            return nn.relu(nn.Conv(width, (size, size), stride, padding, dtype=x.dtype, kernel_init=HE, name=name)(x))
 
         first, second, third, fourth = self.widths
-        x = normalise_responses(pool(convolve(x, "conv1", first, 5, "VALID")))
+        if self.strided:  # Without the outermost pixels, its cells lie where the pooled ones do.
+            x = convolve(x[:, 1:-1, 1:-1], "conv1", first, 5, 2, "VALID")
+        else:
+            x = pool(convolve(x, "conv1", first, 5, 1, "VALID"))
+        x = normalise_responses(x)
         x = normalise_responses(pool(convolve(x, "conv2", second)))
         # The two groups are written out, since `feature_group_count` trains several times slower on a CPU.
         groups = [
@@ -82,12 +92,12 @@ class NormalNetwork(nn.Module):
     @nn.compact
     def __call__(self, windows: Float[Array, "batch 55 55 channels"]) -> Logits:
         stage, dropout = self.stage, nn.Dropout(self.stage.dropout, deterministic=not self.train)
-        conv4 = Trunk(stage.trunk, name="trunk")(windows.astype(self.dtype))
+        conv4 = Trunk(stage.trunk, stage.strided, name="trunk")(windows.astype(self.dtype))
         features = jax.lax.collapse(conv4, 1)
 
         def output(name: str, size: int) -> Array:
             x = features
-            if stage.name != "global":
+            if stage.name != "global" or stage.always_hidden:
                 x = nn.relu(nn.Dense(stage.hidden, dtype=self.dtype, kernel_init=HE, name=f"{name}_hidden")(x))
             last = nn.Dense(size, dtype=self.dtype, kernel_init=nn.initializers.normal(0.001), name=name)
             return last(dropout(x)).astype(jnp.float32)

@@ -9,6 +9,11 @@ import numpy as np
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry import directions
 from roomnet_jax.normals import edges, windows
+from roomnet_jax.normals.codebook import Codebook
+from roomnet_jax.normals.crops import Crop, Source, recolour
+from roomnet_jax.normals.layout_classes import Layouts, nearest_layout
+from roomnet_jax.normals.networks import COARSE
+from roomnet_jax.normals.pipeline import scaled
 from roomnet_jax.normals.windows import CENTRE, FRAME, WINDOW
 from roomnet_jax.photos import resize_ids
 
@@ -30,11 +35,34 @@ class Frame(NamedTuple):
     edges: Any
 
 
+def whole_photos(
+    sources: Sequence[Source], codebook: Codebook, layouts: Layouts, seed: int
+) -> grain.MapDataset[Sample]:
+    """A random view of each source, which is another in every epoch."""
+
+    def cut(source: Source, rng: np.random.Generator) -> Sample:
+        crop = Crop.random(source.camera, rng)
+        photo = recolour(crop.photo(source.photo, (2 * WINDOW, 2 * WINDOW)), rng)
+        words = codebook.nearest(crop.normals(source.normals, (COARSE, COARSE)))
+        layout = nearest_layout(layouts, crop.normals(source.room_normals, (COARSE, COARSE)))
+        return Sample(scaled(photo, (WINDOW, WINDOW)), words, np.int32(layout))
+
+    return grain.MapDataset.source(sources).random_map(cut, seed=seed)
+
+
+def cropped(source: Source, rng: np.random.Generator) -> Example:
+    """A random view, for the local and fusion networks to cut their patches from."""
+    crop = Crop.random(source.camera, rng)
+    photo = recolour(crop.photo(source.photo, (400, 300)), rng)
+    return Example("", photo, normals=crop.normals(source.normals, FRAME))
+
+
 def frame(example: Example, inputs: np.ndarray) -> Frame:
     normals = directions.resize(example.normals, FRAME)
-    depth = resize_ids(example.depth, FRAME)
-    assert example.camera is not None
-    labels = edges.edge_labels(depth, normals, example.camera)
+    if example.camera and example.depth.any():
+        labels = edges.edge_labels(resize_ids(example.depth, FRAME), normals, example.camera)
+    else:
+        labels = np.broadcast_to(np.int8(edges.UNKNOWN), normals.shape[:2])
     return Frame(windows.pad(inputs.astype(np.float16)), normals.astype(np.float16), labels)
 
 

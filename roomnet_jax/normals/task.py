@@ -21,13 +21,13 @@ from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.views import all_views
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.normals import layout_classes
+from roomnet_jax.normals import layout_classes, model_labelled
 from roomnet_jax.normals.codebook import Codebook
-from roomnet_jax.normals.networks import COARSE, NormalNetwork, Stage
-from roomnet_jax.normals.pipeline import MADE_BY, Network, Pipeline, scaled, stacked
-from roomnet_jax.normals.samples import Frame, Sample, frame, patches
+from roomnet_jax.normals.crops import Source
+from roomnet_jax.normals.networks import NormalNetwork, Stage
+from roomnet_jax.normals.pipeline import MADE_BY, Network, Pipeline, stacked
+from roomnet_jax.normals.samples import Frame, Sample, cropped, frame, patches, whole_photos
 from roomnet_jax.normals.windows import WINDOW
 from roomnet_jax.photos import Photo
 from roomnet_jax.training import common
@@ -50,12 +50,10 @@ class StageTask:
             self._start = list(Pipeline.load(Path(config.start_from)).networks.values())[-1].variables["params"]
 
         self._sets = [(own_rooms(name, config), views) for name, views in config.data.train]
+        self._model_labelled = _model_labelled(config)
         self._constants: dict[str, np.ndarray] = {}
         self.samples = self._whole_photos() if stage.name == "global" else self._patches()
         self.epoch_size = len(self.samples)
-
-    def _views(self, sets: list[tuple[grain.MapDataset[Example], int]]) -> grain.MapDataset[Example]:
-        return grain.MapDataset.concatenate([all_views(*each) for each in sets])
 
     def _codebook(self, maps: list[np.ndarray]) -> Codebook:
         codebook = Codebook.learn(np.array(maps), self._stage.words)
@@ -68,28 +66,24 @@ class StageTask:
         layouts = self._constants["layouts"] = layout_classes.learn_layouts(rooms, config.views, self._stage.layouts)
         fit_room = self._load_labeller(config.labeller)
 
-        def emptied(examples: grain.MapDataset[Example]) -> grain.MapDataset[Example]:
-            """The photos with their empty rooms' normals, so that each view crops these as it does the true ones."""
-            boxes = common.in_memory(examples.map(lambda example: fit_room(example.image)), "Fitting rooms")
-            return examples.map_with_index(lambda i, e: dataclasses.replace(e, normals=boxes[i].normal_map((80, 60))))
+        def with_room(example: Example) -> Source:
+            assert example.camera is not None
+            return Source(example.camera, example.image, example.normals, fit_room(example.image).normal_map((80, 60)))
 
-        def small(example: Example) -> tuple[np.ndarray, np.ndarray]:
-            photo = scaled(example.image, (WINDOW, WINDOW)).astype(np.float16)
-            return photo, directions.resize(example.normals, (COARSE, COARSE))
-
-        empty = self._views([(emptied(examples), views) for examples, views in self._sets])
-        labels = common.in_memory(empty.map(lambda e: layout_classes.nearest_layout(layouts, e.normals)), "Layouts")
-        pairs = common.in_memory(self._views(self._sets).map(small), "Preparing views")
-        codebook = self._codebook([normals for _, normals in pairs])
-        return grain.MapDataset.source(
-            [Sample(x, codebook.nearest(y), np.int32(label)) for (x, y), label in zip(pairs, labels, strict=True)]
-        )
+        sets = [(examples.map(with_room), views) for examples, views in self._sets]
+        sources: list[Source] = []
+        for photos, views in sets + self._model_labelled:
+            sources += common.in_memory(photos.map(Source.shrunk), "Preparing photos") * views
+        codebook = self._codebook([each.normals[::4, ::4] for each in sources[::7]])
+        return whole_photos(sources, codebook, layouts, self._config.seed)
 
     def _patches(self) -> grain.MapDataset[Sample]:
         def prepared(example: Example) -> Frame:
             return frame(example, stacked(self._earlier.maps(example.image), self._stage))
 
-        frames = common.in_memory(self._views(self._sets).map(prepared), "Preparing views")
+        sets = [all_views(*each) for each in self._sets]
+        sets += [photos.repeat(views).random_map(cropped, seed=0) for photos, views in self._model_labelled]
+        frames = common.in_memory(grain.MapDataset.concatenate(sets).map(prepared), "Preparing views")
         codebook = self._codebook([each.normals[::8, ::8] for each in frames])
         frames = [each._replace(normals=codebook.nearest(each.normals)) for each in frames]
         return patches(frames, self._config.data.patches, self._config.seed)
@@ -129,6 +123,15 @@ def own_rooms(name: str, config: ConfigDict) -> grain.MapDataset[Example]:
         raise RoomNetError(f"{name} needs at least two training rooms with depth, to hold one back for fusion.")
     own = np.array(list(labelled))[held_back == (config.model.name == "fusion")]
     return grain.MapDataset.source(own.tolist()).map(examples.__getitem__)
+
+
+def _model_labelled(config: ConfigDict) -> list[tuple[grain.MapDataset[Source], int]]:
+    """The model-labelled photos that this config's network trains on, with the views of each, if it has any."""
+    settings = config.data.get("model_labelled")
+    if not settings or not settings.folder:
+        return []
+    paths = model_labelled.find(Path(settings.folder).expanduser(), held_back=config.model.name == "fusion")
+    return [(grain.MapDataset.source(paths[: settings.limit or None]).map(model_labelled.read), settings.views)]
 
 
 def _softmax_loss(logits: Array, labels: Array) -> Array:

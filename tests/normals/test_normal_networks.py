@@ -34,9 +34,11 @@ def test_response_normalisation_matches_its_formula():
     np.testing.assert_allclose(networks.normalise_responses(x), x / (1 + 1e-4 / 5 * sums) ** 0.75, rtol=1e-4)
 
 
-def test_the_stated_receptive_field_is_what_a_cell_sees():
-    model, blank = NormalNetwork(Stage("global", trunk=(2, 2, 2, 2), layouts=1, words=1)), jnp.zeros((55, 55, 55, 3))
+@pytest.mark.parametrize(("strided", "field"), [(False, 31), (True, 29)])
+def test_the_stated_receptive_field_is_what_a_cell_sees(strided, field):
+    model = NormalNetwork(Stage("global", trunk=(2, 2, 2, 2), layouts=1, words=1, strided=strided))
+    blank = jnp.zeros((55, 55, 55, 3))
     variables = jax.tree.map(jnp.ones_like, jax.eval_shape(model.init, jax.random.key(0), blank))
     conv4 = jax.jit(model.apply)(variables, blank.at[np.arange(55), np.arange(55)].set(1)).conv4[:, 5, 5, 0]
     seen = np.flatnonzero(conv4 != conv4[0])
-    assert (len(seen), seen.mean()) == (31, networks.FIRST_CENTRE + 5 * networks.STRIDE)
+    assert (len(seen), seen.mean()) == (field, networks.FIRST_CENTRE + 5 * networks.STRIDE)
