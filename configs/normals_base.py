@@ -22,6 +22,7 @@ def stage(option: str, name: str, *inputs: str) -> ConfigDict:
             "start_from": "",
             "data": {
                 # Each data set or folder, with its views of each photo: 2 is the photo and its mirror, more adds crops.
+                # The global network's views are all crops, which are new in each epoch.
                 "train": (("nyuv2", 16 if is_global else 2),),
                 "validation": ("nyuv2",),
                 "validation_limit": 0,
@@ -71,10 +72,11 @@ def _small(config: ConfigDict) -> None:
 
 def _tiny(config: ConfigDict) -> None:
     """A few steps on rendered rooms, to see that a set-up works. It learns nothing."""
+    config.model.update(trunk=(2, 2, 2, 2), hidden=4, layouts=5, dropout=0.1)
     config.optimiser.update(name="adamw", learning_rate=2e-3, weight_decay=0.05)
-    config.model.dropout = 0.3 if config.model.name == "global" else 0.1
-    config.model.update(trunk=(2, 2, 2, 2), hidden=4, layouts=5)
     config.data.update(train=(("rendered/tiny", 1),), validation=("rendered/tiny",), validation_limit=2, patches=100)
-    config.update(epochs=10.0 if config.model.name == "global" else 1.0, steps=2, batch_size=4)
-    if "layouts" in config:
+    config.update(epochs=1.0, steps=2, batch_size=4)
+    if config.model.name == "global":
+        config.model.dropout = 0.3
+        config.epochs = 10.0
         config.layouts.update(source="rendered/tiny", views=30)

@@ -21,7 +21,7 @@ from roomnet_jax.scene.model import SceneModel
 from roomnet_jax.scene.network import SceneNetwork
 from roomnet_jax.scene.shape import Architecture
 
-_INPUT_SIZE = 224  # With no mirrored pass either, this takes about a fifth of a prediction's work.
+_INPUT_SIZE = 224  # A prediction reads 352, and the mirror image too. The small networks need no such care.
 _KEPT_SIZE = 448
 
 

@@ -15,7 +15,7 @@ from roomnet_jax.normals.windows import CENTRE
 COARSE = 20
 """The side of the global network's output."""
 RECEPTIVE_FIELD, FIRST_CENTRE, STRIDE = 31, 5, 4
-"""Of the fourth convolution's cells, in input pixels."""
+"""Of the fourth convolution's cells, in input pixels. A strided trunk's field is 2 less."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -74,7 +74,7 @@ class StageTask:
         sources: list[Source] = []
         for photos, views in sets + self._model_labelled:
             sources += common.in_memory(photos.map(Source.shrunk), "Preparing photos") * views
-        codebook = self._codebook([each.normals[::4, ::4] for each in sources[::7]])
+        codebook = self._codebook([each.normals[::4, ::4] for each in sources[::7]])  # A sample is enough.
         return whole_photos(sources, codebook, layouts, self._config.seed)
 
     def _patches(self) -> grain.MapDataset[Sample]:
