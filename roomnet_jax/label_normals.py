@@ -49,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
 def label(model: SceneModel, photo: Photo) -> Labels:
     height, width = photo.shape[:2]
     square = photos.resize(photo, (_INPUT_SIZE, _INPUT_SIZE))
-    aspect = np.clip(np.float32([width / height]), 1 / 3, 3)
+    aspect = np.array([width / height], np.float32).clip(1 / 3, 3)
     return jax.device_get(_forward(model.shape, model.params, square, aspect))
 
 

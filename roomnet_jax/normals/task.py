@@ -74,7 +74,8 @@ class StageTask:
         sources: list[Source] = []
         for photos, views in sets + self._model_labelled:
             sources += common.in_memory(photos.map(Source.shrunk), "Preparing photos") * views
-        codebook = self._codebook([each.normals[::4, ::4] for each in sources[::7]])  # A sample is enough.
+        stride = 1 + len(sources) // 1000  # A thousand photos are enough for a codebook.
+        codebook = self._codebook([each.normals[::4, ::4] for each in sources[::stride]])
         return whole_photos(sources, codebook, layouts, self._config.seed)
 
     def _patches(self) -> grain.MapDataset[Sample]:
