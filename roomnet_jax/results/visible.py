@@ -18,8 +18,9 @@ from roomnet_jax.geometry.upsampling import Upsampler
 from roomnet_jax.photos import Photo, size_of
 
 _CLASS_OF_SURFACE = np.array([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 253, np.uint8)
-_WALL_ODDS = 0.15
-"""Paint on a door is worse than a bare patch of wall, so a wall has to win clearly."""
+_ON_WALLS = (Class.DOOR, Class.WINDOW, Class.CURTAIN, Class.PICTURE, Class.MIRROR)
+_ODDS = {Class.WALL: 0.6, Class.OTHER: 3} | dict.fromkeys(_ON_WALLS, 8)
+"""The network takes too much for wall, and paint on a door is worse than a bare patch, so a wall has to win clearly."""
 _OFF_ANGLE, _OFF_DEPTH = np.radians(17), 0.1
 """A bare surface that differs from its plane by more is one that the fit lacks, and keeps the model's own values."""
 _AXIS_PULL, _AXIS_REACH = 0.45, np.radians(15)
@@ -105,10 +106,8 @@ class Visible:
         """The model's, before the fit has its say."""
         if self.evidence.classes is None:
             return None
-        odds = self.evidence.classes * np.array(
-            [255 * (_WALL_ODDS if each == Class.WALL else 1) for each in Class], np.float32
-        )
-        odds = odds.astype(np.uint8)
+        odds = self.evidence.classes * np.array([_ODDS.get(each, 1) for each in Class], np.float32)
+        odds = (255 / odds.sum(-1, keepdims=True) * odds).astype(np.uint8)
         # With its id in the low byte, the largest score names its own class.
         best = np.zeros(self.photo.shape[:2], np.uint16)
         for channel in np.flatnonzero(np.bincount(odds.argmax(-1).ravel())).tolist():

@@ -136,19 +136,14 @@ def test_a_blank_picture_of_any_shape_gives_a_valid_result(shape):
 def test_the_normals_are_the_rendered_rooms_and_its_walls_are_flat(clean, truth):
     np.testing.assert_allclose(np.linalg.norm(clean.normals, axis=-1), 1, atol=1e-4)
     errors = normal_scores.errors(truth.normals, clean.normals)
-    assert np.median(errors) < 3
+    assert np.median(errors) < 3 and errors.mean() < 8
+    is_bare = cv2.erode(np.uint8(clean.classes <= Class.CEILING), np.ones((31, 31))) > 0  # Not just beside an object.
     for surface, plane in clean.planes.items():
         in_camera = TO_OPENCV @ clean.camera.world_to_camera[:3, :3] @ plane.normal
-        seen = clean.normals[(clean.classes <= Class.CEILING) & (clean.surface_ids() == Surface[surface.upper()])]
+        seen = clean.normals[is_bare & (clean.surface_ids() == Surface[surface.upper()])]
         assert np.percentile(angles(seen, in_camera), 95) < 0.1
 
 
-@pytest.mark.xfail(strict=True, reason="The shipped network blurs furniture, and its mean error here is 8.2°.")
-def test_the_furnitures_normals_are_the_rendered_rooms_too(clean, truth):
-    assert normal_scores.errors(truth.normals, clean.normals).mean() < 8
-
-
-@pytest.mark.xfail(strict=True, reason="The shipped network misses wall between shelves and legs: 9% is wrong.")
 def test_the_visible_surfaces_are_the_rendered_rooms(clean, truth):
     is_seen = clean.visible | (clean.classes == Class.PICTURE)  # The renderer's pictures are part of its walls.
     assert np.mean(cv2.resize(truth.furniture, (640, 480), interpolation=cv2.INTER_NEAREST) != 2 - is_seen) < 0.05
