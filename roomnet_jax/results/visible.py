@@ -25,7 +25,8 @@ _OFF_ANGLE, _OFF_DEPTH = np.radians(17), 0.1
 """A bare surface that differs from its plane by more is one that the fit lacks, and keeps the model's own values."""
 _AXIS_PULL, _AXIS_REACH = 0.45, np.radians(15)
 _THINNEST = 0.03  # of the picture; a thinner disagreement is only the blur along an edge
-_MARGIN = 0.012  # of the picture
+_MARGIN = 0.012  # of the picture; how far the classes' boundary may be from an object's
+_MISSED_ANGLE = np.float32(np.radians(10))
 _SPREAD = 0.12  # of the picture; how far the bare surfaces' correction to the depth reaches
 
 
@@ -74,8 +75,7 @@ class Visible:
         normals = self._upsample(_drawn_to_axes(normals, self.shell.camera.rotation) if self.shell else normals)
         if self.shell:
             planes = self.shell.normal_map(size_of(self.photo))
-            # The classes' boundary may miss an object's by a cell or two, and there the model's normals are safer.
-            share = self._on_plane * cv2.resize(_away_from_objects(self._flat_chance), size_of(self.photo))
+            share = self._on_plane * (1 - cv2.resize(self._missed_objects, size_of(self.photo)))
             normals = cv2.blendLinear(planes, normals, share, 1 - share)
         return directions.unit(normals)
 
@@ -133,14 +133,27 @@ class Visible:
         """0 on a broad, flat surface that is not where the fit has one, and 1 elsewhere."""
         assert self.shell is not None and self.evidence.normals is not None
         size = size_of(self.evidence.normals)
-        cosines = (directions.unit(self.evidence.normals) * self.shell.normal_map(size)).sum(-1)
-        is_off = cosines < np.cos(_OFF_ANGLE)
+        is_off = self._angles > _OFF_ANGLE
         if self.evidence.depth is not None:
             is_off |= np.abs(self._depth_errors) > _OFF_DEPTH
         is_off &= cv2.resize(self._flat_chance, size) > 0.5
         kernel = np.ones((2 * round(_THINNEST * size[0] / 2) + 1,) * 2, np.uint8)
         is_off = cv2.dilate(cv2.morphologyEx(is_off.astype(np.uint8), cv2.MORPH_OPEN, kernel), kernel)
         return 1 - cv2.blur(is_off.astype(np.float32), kernel.shape).round(3)
+
+    @functools.cached_property
+    def _missed_objects(self) -> Grid:
+        """1 just beside an object, where the normals say that the classes' boundary falls a cell or two short."""
+        is_object = (cv2.resize(self._flat_chance, size_of(self._angles)) < 0.6).astype(np.float32)
+        nearness = cv2.GaussianBlur(is_object, (0, 0), _MARGIN * len(is_object))
+        return (5 * nearness).clip(0, 1) * (self._angles / _MISSED_ANGLE - 1).clip(0, 1)
+
+    @functools.cached_property
+    def _angles(self) -> Grid:
+        """Between the model's normals and the fitted room's, in radians."""
+        assert self.shell is not None and self.evidence.normals is not None
+        normals = directions.unit(self.evidence.normals)
+        return np.arccos((normals * self.shell.normal_map(size_of(normals))).sum(-1).clip(-1, 1))
 
     @functools.cached_property
     def _depth_errors(self) -> Grid:
@@ -169,12 +182,6 @@ def _drawn_to_axes(normals: Normals, axes: directions.Axes) -> Normals:
     aligned = directions.align(normals, axes)
     pull = _AXIS_PULL * np.exp(((normals * aligned).sum(-1, keepdims=True) - 1) / np.float32(_AXIS_REACH**2))
     return normals + pull * (aligned - normals)
-
-
-def _away_from_objects(flat_chance: Grid) -> Grid:
-    """From 0 at the edge of what is flat, to 1 a few cells inside."""
-    inside = cv2.GaussianBlur((flat_chance > 0.6).astype(np.float32), (0, 0), _MARGIN * len(flat_chance))
-    return (2.05 * inside - 1).clip(0, 1) ** 2
 
 
 def is_any(ids: UInt8[np.ndarray, "height width"], wanted: tuple[Class, ...]) -> Bool[np.ndarray, "height width"]:

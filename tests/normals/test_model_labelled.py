@@ -42,7 +42,7 @@ def test_fusion_gets_photos_that_the_others_never_see(folder):
 
 
 def test_a_second_run_labels_nothing_again(folder, monkeypatch):
-    monkeypatch.delattr(label_normals, "label")
+    monkeypatch.delattr(label_normals.SceneModel, "outputs")
     assert label_normals.main([str(folder.parent / "photos"), f"--out={folder}"]) == 0
 
 

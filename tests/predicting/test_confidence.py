@@ -23,9 +23,7 @@ def test_most_bad_layouts_and_few_good_ones_are_doubted_and_odd_pictures_are_nam
     verdicts = [(case, *model.judge(case.features)) for case in unseen]
     assert all((confidence < 0.5) == bool(doubts) for _, confidence, doubts in verdicts)
     assert np.mean([doubts == (case.kind,) for case, _, doubts in verdicts if case.kind != "room"]) > 0.97
-    assert np.mean([bool(doubts) for case, _, doubts in verdicts if case.error < 0.1]) == pytest.approx(
-        0.065, abs=0.025
-    )
+    assert np.mean([bool(doubts) for case, _, doubts in verdicts if case.error < 0.1]) == pytest.approx(0.05, abs=0.025)
     assert np.mean([bool(doubts) for case, _, doubts in verdicts if case.error >= 0.1]) > 0.75
 
 
