@@ -88,7 +88,8 @@ def test_a_slope_that_the_network_takes_for_level_is_found_by_its_rake(seed, evi
 
     clear = evidence_of(level)
     assert with_gables(clear, level, level, segments)[1] is level  # They are lines on a level ceiling.
-    vague = dataclasses.replace(clear, room=clear.room._replace(edges=clear.room.edges * np.float32([1, 1, 0.2])))
+    room = clear.room._replace(edges=clear.room.edges * np.float32([1, 1, 0.2]))
+    vague = dataclasses.replace(clear, room=room, classes=None)  # With a stored furniture finder, there are none.
     evidence, shell = with_gables(vague, level, level, segments)
     assert np.mean(shell.wall_ids() != truth.wall_ids()) < 0.001
     np.testing.assert_allclose(shell.depth_map((64, 48)), truth.depth_map((64, 48)), rtol=1e-3)

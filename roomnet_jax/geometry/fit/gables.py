@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.geometry.classes import BARE
 from roomnet_jax.geometry.evidence import Evidence
 from roomnet_jax.geometry.fit.lines import Segments
 from roomnet_jax.geometry.fit.shells import depth_offset
@@ -103,11 +102,11 @@ def _edge_strength(said: RoomMaps, level: Shell, wall: int) -> float:
 
 def _corrected(evidence: Evidence, shell: Shell) -> Evidence:
     """Wherever the network thought of a ceiling, the fitted planes take the place of its maps."""
-    assert evidence.room is not None and evidence.room_depth is not None and evidence.classes is not None
+    assert evidence.room is not None and evidence.room_depth is not None and evidence.furniture is not None
     assert evidence.normals is not None and evidence.depth is not None
     grid, size = len(evidence.room_depth), evidence.depth.shape[::-1]
     above = (10 * evidence.room.classes[..., 2]).clip(0, 1)
-    bare = cv2.resize(above, size) * evidence.classes[..., np.subtract(BARE, 1)].sum(-1)
+    bare = cv2.resize(above, size) * (1 - cv2.resize(evidence.furniture, size))
     offset = depth_offset(evidence.room_depth, shell)
 
     def mixed(said: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
