@@ -24,8 +24,7 @@ _ADVICE = "Name another folder with --workdir."
 def check(workdir: Path, config: ConfigDict) -> None:
     """Refuses a folder that holds the run of another config, or of other photos and labels."""
     _check_config(workdir, config)
-    recorded = files.read_record(workdir / "data.json")
-    if recorded and checkpoints.has_any(workdir):
+    if recorded := _trained_on(workdir):
         for name, digest in _data_digests(config).items():
             if recorded.get(name) != digest:
                 raise RoomNetError(f"The photos or labels in {name} have changed since {workdir} began. {_ADVICE}")
@@ -40,7 +39,7 @@ def claimed(workdir: Path, config: ConfigDict) -> Iterator[None]:
         multihost_utils.sync_global_devices("checked")
         if is_leader and not (workdir / "config.json").exists():
             _record(workdir / "config.json", _settings(config))
-        if is_leader and (digests := _data_digests(config)):
+        if is_leader and not _trained_on(workdir) and (digests := _data_digests(config)):
             _record(workdir / "data.json", digests)
         yield
 
@@ -80,6 +79,12 @@ def _settings(config: ConfigDict) -> dict[str, Any]:
     settings = json.loads(config.to_json())
     del settings["machine"]
     return traverse_util.flatten_dict(settings, sep=".")
+
+
+def _trained_on(workdir: Path) -> dict[str, str]:
+    """The digests of the data behind the folder's checkpoints. Until it has one, the data may change."""
+    recorded = files.read_record(workdir / "data.json")
+    return recorded if recorded and checkpoints.has_any(workdir) else {}
 
 
 def _data_digests(config: ConfigDict) -> dict[str, str]:
