@@ -69,6 +69,12 @@ def _from_codes(pixels: np.ndarray, primaries: int, transfer: int) -> np.ndarray
     return from_linear(shown)[light.view(np.uint16)]
 
 
+def regraded(pixels: np.ndarray, gamma: float, gains: Float[np.ndarray, "3"]) -> np.ndarray:
+    """With another gamma, and a gain for each channel."""
+    levels = np.linspace(0, 1, 256)[:, None, None] ** gamma * gains
+    return cv2.LUT(pixels, np.round(255 * levels.clip(0, 1)).astype(np.uint8))
+
+
 def to_linear(pixels: np.ndarray) -> np.ndarray:
     """From sRGB's 8 bits to light, with white at 1."""
     return cv2.LUT(pixels, _to_linear(np.arange(256) / 255, _SRGB).astype(np.float32))

@@ -177,6 +177,11 @@ def check_size(width: int, height: int) -> None:
         raise RoomNetError(f"{width}×{height} pixels, and each side must be from {MIN_SIDE} to {MAX_SIDE}")
 
 
+def to_jpeg(picture: Photo, quality: int = 90) -> bytes:
+    Image.fromarray(picture).save(content := io.BytesIO(), "JPEG", quality=quality)
+    return content.getvalue()
+
+
 def size_of(picture: np.ndarray) -> tuple[int, int]:
     """(width, height)."""
     return picture.shape[1], picture.shape[0]

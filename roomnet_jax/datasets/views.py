@@ -8,6 +8,7 @@ import cv2
 import grain
 import numpy as np
 
+from roomnet_jax import colours
 from roomnet_jax.datasets.cameras import random_aspect
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry import polygons
@@ -113,5 +114,4 @@ def random_crop(camera: Camera, rng: np.random.Generator) -> Camera:
 def _recolour(image: Photo, rng: np.random.Generator) -> Photo:
     if rng.random() < 0.12:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    levels = np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.normal(0, 0.2)) * rng.normal(1, 0.04, 3)
-    return cv2.LUT(image, np.round(255 * levels.clip(0, 1)).astype(np.uint8))
+    return colours.regraded(image, np.exp(rng.normal(0, 0.2)), rng.normal(1, 0.04, 3))

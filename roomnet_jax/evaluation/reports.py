@@ -2,7 +2,6 @@
 
 import base64
 import html
-import io
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from PIL import Image
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.files import replacing
 from roomnet_jax.geometry.metrics import Ids
-from roomnet_jax.photos import Photo, shrink
+from roomnet_jax.photos import Photo, shrink, to_jpeg
 from roomnet_jax.results.overlay import tint
 
 _SIGNATURE = b'<!doctype html><meta charset="utf-8"><meta name="generator" content="roomnet-jax">'
@@ -48,8 +47,8 @@ def figure(caption: str, photo: Photo | None = None, *masks: Ids) -> str:
 def pictures(caption: str, row: Iterable[Photo]) -> str:
     tags = ""
     for picture in row:
-        Image.fromarray(picture).save(jpeg := io.BytesIO(), "JPEG", quality=85)
-        tags += f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'
+        jpeg = to_jpeg(picture, 85)
+        tags += f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
     return f"<figure>{tags}<figcaption>{html.escape(caption)}</figcaption></figure>"
 
 

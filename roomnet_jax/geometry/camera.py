@@ -103,6 +103,11 @@ class Camera:
         projected = points @ np.linalg.inv(self.pixel_to_ray).T
         return projected[:, :2] / projected[:, 2:]
 
+    def angles_across(self, rays: Float[np.ndarray, "rays 3"]) -> Float[np.ndarray, " rays"]:
+        """Seen from above, how far each ray of the world is to the right of the way that the camera faces."""
+        x, _, z = rays.T
+        return np.angle((-z + 1j * x) * np.exp(1j * self.yaw))
+
     def turned_to(self, rotation: Float[np.ndarray, "3 3"]) -> "Camera":
         """This camera with another rotation from camera to world."""
         yaw, roll = np.arctan2(rotation[0, 2], rotation[2, 2]), np.arctan2(rotation[1, 0], rotation[1, 1])

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR
+from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, Shell
 
 BLUR = 0.6
 """The standard deviation of an edge's blur, in cells. It lets a coarse map place an edge between cells."""
@@ -53,3 +53,8 @@ def plane_maps(
     wall = walls.sum(-1)
     edges = np.dstack([floor * wall, (wall**2 - (walls**2).sum(-1)) / 2, ceiling * wall])
     return RoomMaps(np.dstack([floor, wall, ceiling]), (4 * edges).clip(0, 1), shares @ normals)
+
+
+def shell_maps(shell: Shell, grid: int, blur: float) -> RoomMaps:
+    """The maps of a fitted room, drawn with four pixels a side to each cell."""
+    return plane_maps(shell.plane_ids((4 * grid,) * 2), shell.planes[:, :3] @ shell.camera.rotation, grid, blur)

@@ -77,8 +77,8 @@ class Shell:
         """The same walls and floor, under these two planes."""
         camera, ends = self.camera, []
         for wall in self.walls[:-1]:
-            x, _, z = self.points(np.concatenate(self.polygons_of(wall)), wall).T
-            ends.append(np.angle((-z + 1j * x) * np.exp(1j * camera.yaw)).max() - camera.yaw)
+            corners = self.points(np.concatenate(self.polygons_of(wall)), wall)
+            ends.append(camera.angles_across(corners).max() - camera.yaw)
         planes = np.vstack([self.planes[:CEILING], ceiling, self.planes[FIRST_WALL:]])
         return Shell.of_walls(camera, planes, ends, self.is_box)
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax import photos
+from roomnet_jax import colours, photos
 from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.camera import Camera, rescaling
 from roomnet_jax.geometry.directions import Normals
@@ -78,5 +78,4 @@ def recolour(photo: Photo, rng: np.random.Generator) -> Photo:
     """With another gamma, brightness and white balance."""
     gamma = np.exp(rng.normal(0, 0.2))
     gains = rng.normal(0.95, 0.1) * rng.normal(1, 0.05, 3)
-    levels = np.linspace(0, 1, 256)[:, None, None] ** gamma * gains
-    return cv2.LUT(photo, np.round(255 * levels.clip(0, 1)).astype(np.uint8))
+    return colours.regraded(photo, gamma, gains)

@@ -30,11 +30,10 @@ class Labels(NamedTuple):
 
 
 def write(path: Path, photo: Photo, labels: Labels) -> None:
-    jpeg = io.BytesIO()
-    Image.fromarray(photo).save(jpeg, "JPEG", quality=92)
+    jpeg = photos.to_jpeg(photo, 92)
     arrays = {name: np.ascontiguousarray(each, np.float16) for name, each in labels._asdict().items()}
     with files.replacing(path) as partial:
-        safetensors.numpy.save_file(arrays | {"jpeg": np.frombuffer(jpeg.getvalue(), np.uint8)}, partial)
+        safetensors.numpy.save_file(arrays | {"jpeg": np.frombuffer(jpeg, np.uint8)}, partial)
 
 
 def find(folder: Path, held_back: bool) -> list[Path]:

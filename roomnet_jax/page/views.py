@@ -89,7 +89,7 @@ class Held:
             "edited.jpg": lambda: self._edit(result, options, store, result.photo),
         }
         if name in shown:
-            return None if (picture := shown[name]()) is None else result_files.jpeg(picture, 92)
+            return None if (picture := shown[name]()) is None else photos.to_jpeg(picture, 92)
         answers = {
             "measure.json": lambda: _measure(result, options.points),
             "keys.json": lambda: _keys(result),

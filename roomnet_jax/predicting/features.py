@@ -9,7 +9,7 @@ from roomnet_jax.geometry.evidence import Evidence, Impression
 from roomnet_jax.geometry.fit.box import Fit
 from roomnet_jax.geometry.fit.shells import depth_offset, unexplained
 from roomnet_jax.geometry.fit.soft_room import FOCAL
-from roomnet_jax.geometry.maps import RoomMaps, plane_maps
+from roomnet_jax.geometry.maps import RoomMaps, shell_maps
 from roomnet_jax.geometry.shell import Shell
 
 _GRID = 48
@@ -24,7 +24,7 @@ def of_layout(evidence: Evidence, fit: Fit, shell: Shell) -> dict[str, float]:
     """`evidence` is the scene network's. The fit's own cost is left out: it is lowest for views with little in them."""
     assert evidence.room is not None and evidence.room_depth is not None and evidence.camera is not None
     said = RoomMaps(*map(_pooled, evidence.room))
-    fitted = plane_maps(shell.plane_ids((4 * _GRID,) * 2), shell.planes[:, :3] @ shell.camera.rotation, _GRID, blur=0.6)
+    fitted = shell_maps(shell, _GRID, blur=0.6)
     furniture, normals = _pooled(evidence.furniture), directions.unit(_pooled(evidence.normals))
     beyond = _pooled(evidence.depth) - depth_offset(evidence.room_depth, shell) - np.log(shell.depth_map((_GRID,) * 2))
 

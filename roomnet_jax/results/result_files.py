@@ -1,15 +1,13 @@
 """The files of a result, and their content."""
 
 import functools
-import io
 from collections.abc import Callable
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from roomnet_jax.photos import Photo
+from roomnet_jax.photos import to_jpeg
 from roomnet_jax.results.result import Result
 
 _MAPS = {name: f"map_{name}.png" for name in ("coarse", "layout", "aligned", "local", "edges")}
@@ -35,16 +33,11 @@ def contents(result: Result, all_maps: bool = False) -> dict[str, Callable[[], b
     if all_maps:
         pictures |= {_MAPS[name]: functools.partial(result.picture, name) for name in result.maps.keys() & _MAPS}
 
-    files = {"layout.json": lambda: result.to_json().encode(), "overlay.jpg": lambda: jpeg(result.overlay())}
+    files = {"layout.json": lambda: result.to_json().encode(), "overlay.jpg": lambda: to_jpeg(result.overlay())}
     if result.planes:
         pictures["walls.png"] = result.wall_ids
         files |= {"room.glb": result.to_glb, "plan.svg": lambda: result.to_svg().encode()}
     return files | {name: functools.partial(_png, draw) for name, draw in pictures.items()}
-
-
-def jpeg(picture: Photo, quality: int = 90) -> bytes:
-    Image.fromarray(picture).save(content := io.BytesIO(), "JPEG", quality=quality)
-    return content.getvalue()
 
 
 def _png(draw: Callable[[], np.ndarray]) -> bytes:

@@ -38,8 +38,8 @@ def read_columns(evidence: Evidence, camera: Camera) -> Columns | None:
     assert evidence.room is not None and evidence.room_depth is not None
     corners = polygons.frame(*camera.size)
     border = np.linspace(corners, np.roll(corners, 1, axis=0), 16).reshape(-1, 2)
-    x, y, z = camera.pixel_to_ray @ np.c_[border, np.ones(len(border))].T
-    turns, rises = np.angle((-z + 1j * x) * np.exp(1j * camera.yaw)), np.arctan2(y, np.hypot(x, z))
+    x, y, z = outermost = camera.pixel_to_ray @ np.c_[border, np.ones(len(border))].T
+    turns, rises = camera.angles_across(outermost.T), np.arctan2(y, np.hypot(x, z))
     if np.abs(rises).max() > _STEEPEST or np.abs(turns).max() > 1.5:
         return None
 

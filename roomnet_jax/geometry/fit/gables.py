@@ -14,7 +14,7 @@ from jaxtyping import Float
 from roomnet_jax.geometry.evidence import Evidence
 from roomnet_jax.geometry.fit.lines import Segments
 from roomnet_jax.geometry.fit.shells import depth_offset
-from roomnet_jax.geometry.maps import RoomMaps, plane_maps
+from roomnet_jax.geometry.maps import RoomMaps, shell_maps
 from roomnet_jax.geometry.shell import CEILING, NOWHERE, Planes, Shell
 
 _SLOPES = np.tan(np.radians([7, 50]))
@@ -112,8 +112,7 @@ def _corrected(evidence: Evidence, shell: Shell) -> Evidence:
     def mixed(said: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
         return (said + share.reshape(*share.shape, *[1] * (said.ndim - 2)) * (fitted - said)).astype(np.float32)
 
-    normals = shell.planes[:, :3] @ shell.camera.rotation
-    room = plane_maps(shell.plane_ids((4 * grid,) * 2), normals, grid, evidence.blur)
+    room = shell_maps(shell, grid, evidence.blur)
     return dataclasses.replace(
         evidence,
         room=RoomMaps(*(mixed(said, fitted, above) for said, fitted in zip(evidence.room, room, strict=True))),
