@@ -227,7 +227,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--fov", type=float, metavar="DEGREES", help="the field of view across the photo's width")
     serve.add_argument("--port", type=int, help="default: the first free one from 7860")
 
-    sets = "hedau, lsun, nyuv2, panoramas or rendered"
+    sets = "hedau, houses, lsun, nyuv2, panoramas or rendered"
     prepare.add_argument("name", metavar="NAME", help=sets)
     for job in (evaluate, units):
         job.add_argument("name", metavar="NAME", help=f"{sets}, or a folder of labelled photos")

@@ -18,6 +18,7 @@ from roomnet_jax.datasets import example
 from roomnet_jax.datasets.labels import depth_folder, own_photos, pairing, splits
 from roomnet_jax.datasets.sources.builder import RoomBuilder
 from roomnet_jax.datasets.sources.hedau import Hedau
+from roomnet_jax.datasets.sources.houses import Houses
 from roomnet_jax.datasets.sources.lsun import Lsun
 from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
 from roomnet_jax.datasets.sources.panoramas import Panoramas
@@ -25,7 +26,7 @@ from roomnet_jax.datasets.sources.rendered import Rendered
 from roomnet_jax.errors import RoomNetError
 
 BUILDERS: dict[str, type[RoomBuilder]] = {
-    builder.name: builder for builder in (Hedau, Lsun, Nyuv2, Panoramas, Rendered)
+    builder.name: builder for builder in (Hedau, Houses, Lsun, Nyuv2, Panoramas, Rendered)
 }
 
 

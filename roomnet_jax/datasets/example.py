@@ -9,7 +9,9 @@ import tensorflow_datasets as tfds
 from jaxtyping import Float, UInt8
 from PIL import Image
 
+from roomnet_jax.datasets.plans import Opening, Plan
 from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import MAX_KEYPOINTS, ROOM_TYPES
@@ -44,6 +46,10 @@ class Example:
     """In metres along the camera's axis."""
     classes: UInt8[np.ndarray, "_ _"] = unknown_map()  # noqa: RUF009
     """The `Class` of what is visible."""
+    finishes: UInt8[np.ndarray, "_ _"] = unknown_map()  # noqa: RUF009
+    """The `Finish` of each visible wall."""
+    plan: Plan | None = None
+    """The whole room, of any shape, with its doors and windows."""
     jpeg: bytes | None = None
     """The image's own file, if it should be stored as that rather than as a far larger PNG."""
 
@@ -54,13 +60,30 @@ class Example:
         maps.setdefault("surfaces", layout.draw())
         return cls(name, image, room.camera, room, layout, **maps)
 
+    @classmethod
+    def of_plan(cls, name: str, image: Photo, camera: Camera, plan: Plan, **maps: Any) -> "Example":
+        """It has a room and a layout only if a box explains all that the camera sees."""
+        if room := plan.box(camera):
+            return cls.of_room(name, image, room, plan=plan, **maps)
+        return cls(name, image, camera, surfaces=plan.shell(camera).surface_ids(), plan=plan, **maps)
 
-def features(with_classes: bool) -> tfds.features.FeaturesDict:
+
+def features(with_classes: bool, with_plan: bool = False) -> tfds.features.FeaturesDict:
     """Unknown numbers are NaN, and an unknown type is -1."""
 
     def array(dtype: type, *channels: int) -> tfds.features.Tensor:
         return tfds.features.Tensor(shape=(None, None, *channels), dtype=dtype, encoding="zlib")
 
+    def rows(columns: int, doc: str) -> tfds.features.Tensor:
+        return tfds.features.Tensor(shape=(None, columns), dtype=np.float32, encoding="bytes", doc=doc)
+
+    plan = {
+        "finishes": array(np.uint8),
+        "corners": rows(2, "x, z"),
+        "floor": tfds.features.Scalar(np.float32, doc="below the camera"),
+        "ceiling": rows(4, "the normal and the distance of two planes"),
+        "openings": rows(6, ", ".join(Opening._fields)),
+    }
     return tfds.features.FeaturesDict(
         {
             "name": tfds.features.Text(),
@@ -74,6 +97,7 @@ def features(with_classes: bool) -> tfds.features.FeaturesDict:
             "normals": array(np.int8, 3),
             "depth": array(np.float16),
             **({"classes": array(np.uint8)} if with_classes else {}),
+            **(plan if with_plan else {}),
         }
     )
 
@@ -98,7 +122,23 @@ def encode(example: Example) -> dict[str, Any]:
         "normals": np.round(example.normals * 127).astype(np.int8),
         "depth": example.depth.astype(np.float16),
         "classes": example.classes,
+        "finishes": example.finishes,
+        **(_encode_plan(example.plan) if example.plan else {}),
     }
+
+
+def _encode_plan(plan: Plan) -> dict[str, Any]:
+    return {
+        "corners": plan.corners.astype(np.float32),
+        "floor": np.float32(plan.floor),
+        "ceiling": plan.ceiling.astype(np.float32),
+        "openings": np.array(plan.openings, np.float32).reshape(-1, len(Opening._fields)),
+    }
+
+
+def _decode_plan(record: dict[str, Any]) -> Plan:
+    openings = tuple(Opening(int(wall), Class(int(kind)), *extent) for wall, kind, *extent in record["openings"].tolist())
+    return Plan(record["corners"].astype(float), float(record["floor"]), record["ceiling"].astype(float), openings)
 
 
 def decode(record: dict[str, Any]) -> Example:
@@ -112,5 +152,6 @@ def decode(record: dict[str, Any]) -> Example:
     elif (room_type := int(record["type"])) >= 0:
         layout = Layout.from_keypoints(width, height, room_type, record["keypoints"][: ROOM_TYPES[room_type].size])
     maps = record["surfaces"], record["furniture"], record["normals"] / np.float32(127), record["depth"].astype("f4")
-    classes = record.get("classes", np.zeros((1, 1), np.uint8))
-    return Example(record["name"].decode(), record["image"], camera, room, layout, *maps, classes)
+    classes, finishes = (record.get(name, np.zeros((1, 1), np.uint8)) for name in ("classes", "finishes"))
+    plan = _decode_plan(record) if "corners" in record else None
+    return Example(record["name"].decode(), record["image"], camera, room, layout, *maps, classes, finishes, plan)

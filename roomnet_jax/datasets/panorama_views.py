@@ -11,13 +11,13 @@ from jaxtyping import Float, UInt8
 
 from roomnet_jax.datasets.cameras import random_aspect
 from roomnet_jax.datasets.floor_plans import Panorama
+from roomnet_jax.datasets.plans import Plan
 from roomnet_jax.datasets.sources.panoramas import sample
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, NOWHERE, SECOND_CEILING, Planes, Shell
+from roomnet_jax.geometry.shell import Planes, Shell
 from roomnet_jax.photos import Photo
 
 _BAND = 0.3  # metres; the top of the walls, which is stretched up to meet a sloping ceiling
-_BEARINGS = 8192
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,65 +63,31 @@ def exact_views(
     """The same views on every call. With a `principal_height`, as a share of the picture's, they are level."""
     for panorama in panoramas:
         rng = np.random.default_rng(zlib.crc32(panorama.name.encode()))
+        plan = Plan.level(panorama.corners, panorama.floor, panorama.ceiling)
         for _ in range(count):
             angles = np.radians([rng.uniform(*fovs), rng.normal(-6, 7), rng.normal(0, 1.5)])
             camera = Camera.centred(640, 480, angles[0], random_view(panorama, rng, *angles).yaw, *angles[1:])
             if principal_height:
                 camera = dataclasses.replace(camera, cy=480 * principal_height - 0.5, pitch=0, roll=0)
-            yield ExactView(panorama.name, look(panorama, camera.rays()).image, _shell(panorama, camera))
-
-
-def _shell(panorama: Panorama, camera: Camera) -> Shell:
-    walls = _walls(panorama.corners)
-    steps = round(-camera.yaw * _BEARINGS / 2 / np.pi) + np.arange(-_BEARINGS // 4, _BEARINGS // 4)
-    nearest = _wall_by_bearing(panorama.corners, walls)[steps % _BEARINGS]
-    changes = np.flatnonzero(np.diff(nearest))
-    level = NOWHERE, (0, 1, 0, panorama.floor), (0, -1, 0, panorama.ceiling), NOWHERE
-    planes = np.vstack([level, walls[nearest[np.r_[0, changes + 1]]]])
-    shell = Shell.of_walls(camera, planes, ((steps[changes] + 0.5) * 2 * np.pi / _BEARINGS).tolist())
-    headings = np.unwrap(np.arctan2(-shell.planes[FIRST_WALL:, 0], shell.planes[FIRST_WALL:, 2]))
-    return dataclasses.replace(shell, is_box=bool(np.allclose(np.diff(headings), np.pi / 2, atol=0.15)))
+            yield ExactView(panorama.name, look(panorama, camera.rays()).image, plan.shell(camera))
 
 
 def look(panorama: Panorama, rays: Float[np.ndarray, "rows columns 3"], reshaping: Reshaping | None = None) -> Seen:
-    shape, (x, y, z) = reshaping or Reshaping(), cv2.split(rays.astype(np.float32))
+    shape = reshaping or Reshaping()
     corners = panorama.corners * shape.stretch
-    roof, walls = _roof(corners, panorama.ceiling, shape), _walls(corners)
-    planes = np.vstack([(0, 0, 0, 1), (0, 1, 0, panorama.floor), roof, walls]).astype(np.float32)
-
-    # The nearness of a plane is the inverse of how far along a ray it lies.
-    towards = -planes[:, :3] / planes[:, 3:]
-    bearings = (np.arctan2(x, -z) * (_BEARINGS / 2 / np.pi)).round().astype(int)
-    ids = (FIRST_WALL + _wall_by_bearing(corners, walls)).astype(np.uint8)[bearings]
-    nearness = towards[:, 0][ids] * x + towards[:, 2][ids] * z
-    for level in (FLOOR, CEILING, SECOND_CEILING)[: 3 if shape.slope else 2]:
-        own = towards[level, 0] * x + towards[level, 1] * y + towards[level, 2] * z
-        ids[own > nearness], nearness = level, np.maximum(own, nearness)
-
-    x, y, z = x / nearness, y / nearness, z / nearness
+    plan = Plan.level(corners, panorama.floor, panorama.ceiling)
     if shape.slope:
-        top = np.minimum(*((a * x + c * z + d) / -b for a, b, c, d in planes[CEILING:FIRST_WALL]))
+        plan = Plan(corners, panorama.floor, _roof(corners, panorama.ceiling, shape))
+    ids, reach = plan.cast(rays)
+
+    x, y, z = cv2.split(rays.astype(np.float32) * reach[..., None])
+    if shape.slope:
+        top = np.minimum(*((a * x + c * z + d) / -b for a, b, c, d in plan.ceiling))
         band = panorama.ceiling - _BAND
         y = np.where(y > band, band + (y - band) * _BAND / np.maximum(top - band, _BAND), y)
     to_panorama = panorama.rotation / (shape.stretch[0], 1, shape.stretch[1])
     points = cv2.transform(np.dstack([x, y, z]).astype(np.float32), to_panorama)
-    return Seen(sample(panorama.image, points), ids, planes)
-
-
-def _walls(corners: np.ndarray) -> Float[np.ndarray, "walls 4"]:
-    along = np.roll(corners, 1, axis=0) - corners
-    normals = along[:, ::-1] * (1, -1) / np.linalg.norm(along, axis=1, keepdims=True)
-    offsets = -(normals * corners).sum(1)
-    return np.c_[normals[:, 0], np.zeros(len(corners)), normals[:, 1], offsets] * np.sign(offsets)[:, None]
-
-
-def _wall_by_bearing(corners: np.ndarray, walls: np.ndarray) -> np.ndarray:
-    """The nearest wall in each direction."""
-    angles = np.arange(_BEARINGS)[:, None] * 2 * np.pi / _BEARINGS
-    x, z, (x0, z0), (x1, z1) = np.sin(angles), -np.cos(angles), corners.T, np.roll(corners, 1, axis=0).T
-    side = x0 * z1 - z0 * x1
-    is_between = ((x0 * z - z0 * x) * side >= 0) & ((x * z1 - z * x1) * side >= 0)
-    return (is_between * -(walls[:, 0] * x + walls[:, 2] * z) / walls[:, 3]).argmax(1)
+    return Seen(sample(panorama.image, points), ids, plan.planes)
 
 
 def _roof(corners: np.ndarray, eaves: float, shape: Reshaping) -> Float[np.ndarray, "2 4"]:

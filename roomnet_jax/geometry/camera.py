@@ -86,6 +86,11 @@ class Camera:
         return self.rotation @ ray_matrix(self.focal, self.cx, self.cy)
 
     @property
+    def unit_square_to_ray(self) -> Float[np.ndarray, "3 3"]:
+        """As `pixel_to_ray`, from coordinates that run from 0 to 1 across the picture."""
+        return self.pixel_to_ray @ np.array([[self.width, 0, -0.5], [0, self.height, -0.5], [0, 0, 1]])
+
+    @property
     def intrinsics(self) -> Float[np.ndarray, "3 3"]:
         """OpenCV's K."""
         return np.array([[self.focal, 0, self.cx], [0, self.focal, self.cy], [0, 0, 1]])

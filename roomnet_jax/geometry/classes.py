@@ -24,6 +24,17 @@ class Class(enum.IntEnum):
     OTHER = 16
 
 
+class Finish(enum.IntEnum):
+    """What a wall is covered in: the ids of `finishes.png`. A network's channel is the id less 1."""
+
+    PAINT = 1
+    """Or paper."""
+    TRIM = 2
+    """Skirting, cornices and casings."""
+    CLADDING = 3
+    """Tile, brick or boards."""
+
+
 BARE = (Class.WALL, Class.FLOOR, Class.CEILING)
 FLAT = (*BARE, Class.PICTURE, Class.RUG)
 """What lies in the plane of a wall, the floor or the ceiling."""

@@ -1,6 +1,5 @@
 """What the TFDS builders have in common."""
 
-import abc
 import itertools
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,7 +22,7 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
     VERSION = tfds.core.Version("1.0.0")
     SPLITS: ClassVar[tuple[str, ...]] = ("train", "validation", "test")
     NEEDS: ClassVar[tuple[tuple[str, ...], ...]] = ()
-    """What the source folder must hold, for each form that it may take."""
+    """Patterns of what the source folder must hold, for each form that it may take."""
     ALTERNATIVES: ClassVar[str] = ""
     """What someone without the source files can do."""
 
@@ -31,16 +30,22 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
         # The default format, TFRecord, cannot be written without TensorFlow.
         super().__init__(**kwargs | {"file_format": kwargs.get("file_format") or "array_record"})
 
-    @abc.abstractmethod
-    def examples(self, source: Path, split: str) -> Iterator[example.Example]: ...
+    def examples(self, source: Path, split: str) -> Iterator[example.Example]:
+        """A builder gives these, or else its `records`."""
+        raise NotImplementedError
+
+    def records(self, source: Path, split: str) -> Iterator[dict[str, Any]]:
+        return map(example.encode, self.examples(source, split))
+
+    def features(self) -> tfds.features.FeaturesDict:
+        return example.features(with_classes=self.version >= "1.1.0")
 
     def rooms(self, names: Sequence[str]) -> list[str]:
         """The room of each of a split's examples."""
         return list(names)
 
     def _info(self) -> tfds.core.DatasetInfo:
-        features = example.features(with_classes=self.version >= "1.1.0")
-        return tfds.core.DatasetInfo(builder=self, description=self.__doc__, features=features)
+        return tfds.core.DatasetInfo(builder=self, description=self.__doc__, features=self.features())
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         source = Path(dl_manager.manual_dir) if self.NEEDS else Path()
@@ -54,8 +59,8 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
         return splits
 
     def _generate_examples(self, source: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        for each in self.examples(source, split):
-            yield each.name, {key: value for key, value in example.encode(each).items() if key in self.info.features}
+        for record in self.records(source, split):
+            yield record["name"], {key: value for key, value in record.items() if key in self.info.features}
 
     def damaged_shard(self) -> Path | None:
         """A file of the prepared set that is missing, or lacks some of its records."""
@@ -68,7 +73,7 @@ class RoomBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
         return None
 
     def check_source(self, source: Path | None) -> None:
-        absent = ([name for name in form if source is None or not (source / name).exists()] for form in self.NEEDS)
+        absent = ([name for name in form if source is None or not any(source.glob(name))] for form in self.NEEDS)
         if missing := min(absent, key=len, default=None):
             found = f"{source} has no {', '.join(missing)}" if source else "--source is missing"
             raise RoomNetError(f"Cannot prepare {self.name}: {found}. {self.MANUAL_DOWNLOAD_INSTRUCTIONS}")

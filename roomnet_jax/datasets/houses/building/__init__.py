@@ -1,0 +1,1 @@
+"""The empty room: its outline, ceiling, doors, windows, stairs and trim."""

@@ -1,0 +1,1 @@
+"""What stands, hangs and shines in a room."""
