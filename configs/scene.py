@@ -1,10 +1,10 @@
-"""The network that ships. A large teacher learns from the labelled rooms, and the small network from both.
+"""The network that ships. It learns from rendered houses, from labelled photos, and from a teacher's labels.
 
     python -m roomnet_jax.main --config=configs/scene.py:teacher --config.data.panoramas.folder=DIR
     python -m roomnet_jax.main --config=configs/scene.py --config.data.panoramas.folder=DIR \\
         --config.data.unlabelled.folder=DIR --config.data.not_rooms.folder=DIR
 
-Those two are for a GPU or a TPU. `:cpu` trains the small network alone, on 2 cores. docs/training.md has the rest.
+Those two are for a GPU or a TPU. `:cpu` takes the shipped network further on 2 cores. docs/training.md has the rest.
 """
 
 import dataclasses
@@ -15,8 +15,8 @@ from roomnet_jax.configs.base import machine, with_option
 from roomnet_jax.scene.shape import Architecture
 
 _ROOM_LOSSES = {"room_classes": 2.0, "room_edges": 8.0, "room_normals": 2.0, "room_shape": 2.0, "room_metres": 0.5}
-_SURFACE_LOSSES = {"normals": 2.5, "creases": 2.0, "shape": 2.0, "steps": 6.0, "metres": 0.7}
-_CLASS_LOSSES = {"classes": 1.2, "structure": 1.0}
+_SURFACE_LOSSES = {"normals": 3.0, "creases": 3.0, "shape": 2.0, "steps": 5.0, "metres": 0.7}
+_CLASS_LOSSES = {"classes": 1.2, "structure": 1.0, "finishes": 1.5}
 _PICTURE_LOSSES = {"camera": 1.0, "camera_error": 0.02, "barrel": 1.0, "kind": 0.2}
 
 
@@ -24,18 +24,18 @@ def get_config(option: str = "") -> ConfigDict:
     config = ConfigDict(
         {
             "task": "scene",
-            "model": dataclasses.asdict(Architecture()),
+            "model": dataclasses.asdict(Architecture(finishes=True)),
             # The encoder starts from these weights, unless `start_from` is a scene network's run or "shipped".
             "encoder": {"repository": "facebook/dinov2-small", "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056"},
             "start_from": "",
             "drop_path": 0.03,
             "data": {
                 # Each data set or folder, with its share of the views. The shares need not add up to anything.
-                "train": (("hedau", 3.6), ("nyuv2", 9.5), ("rendered", 1.8)),
+                "train": (("houses", 29.0), ("nyuv2", 8.0), ("hedau", 3.0)),
                 # The panoramas' source folder, since views are cut as they are needed.
-                "panoramas": {"folder": "", "share": 14.0},
-                "unlabelled": {"folder": "", "share": 64.0},
-                "not_rooms": {"folder": "", "share": 3.0},
+                "panoramas": {"folder": "", "share": 11.5},
+                "unlabelled": {"folder": "", "share": 46.0},
+                "not_rooms": {"folder": "", "share": 2.5},
                 "teacher": "runs/scene_teacher",
                 "validation": ("hedau", "panoramas", "nyuv2"),
                 "validation_limit": 0,
@@ -64,8 +64,8 @@ def get_config(option: str = "") -> ConfigDict:
 
 
 def _labelled_only(config: ConfigDict) -> None:
-    config.data.update(train=(("hedau", 3.8), ("nyuv2", 8.7), ("rendered", 1.5)), teacher="")
-    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 10.0, 0.0, 0.0
+    config.data.update(train=(("houses", 55.0), ("nyuv2", 17.0), ("hedau", 8.0)), teacher="")
+    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 20.0, 0.0, 0.0
 
 
 def _teacher(config: ConfigDict) -> None:
@@ -78,13 +78,14 @@ def _teacher(config: ConfigDict) -> None:
 
 
 def _cpu(config: ConfigDict) -> None:
-    """The small network alone, with half of its encoder frozen, and the neck that configs/pretrained.py trains."""
-    _labelled_only(config)
-    config.data.update(train=(("hedau", 2.6), ("nyuv2", 12.0), ("rendered", 0.8)), validation_limit=40, input_size=256)
-    config.data.panoramas.share, config.data.not_rooms.share = 8.0, 0.4
-    config.optimiser.update(name="muon", learning_rate=1.5e-3, encoder_rate=5e-5, frozen_blocks=6)
-    config.update(start_from="runs/pretrained", drop_path=0.0, batch_size=8, steps=2500, checkpoint_every=2500)
-    config.depth_correction = 0.07  # On larger pictures than it trained on, the network takes things to be nearer.
+    """From the shipped weights, with half of the encoder frozen. They are the teacher too, so that little is lost."""
+    config.data.update(train=(("houses/small", 44.0), ("nyuv2", 18.0), ("hedau", 5.0)), teacher="shipped")
+    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 15.0, 17.0, 1.0
+    config.data.validation_limit = 24
+    config.optimiser.update(name="muon", learning_rate=7e-4, encoder_rate=6e-5, frozen_blocks=6, weight_decay=0.0)
+    # What the neck and the summary know is easily forgotten.
+    config.optimiser.rate_shares = {"neck": 0.2, "summary": 0.15, "summary_head": 0.15}
+    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=3200, checkpoint_every=800)
 
 
 def _tiny(config: ConfigDict) -> None:

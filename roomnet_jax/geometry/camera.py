@@ -71,6 +71,26 @@ class Camera:
         """A camera with its principal point in the middle, and the horizontal field of view `fov`."""
         return cls(width, height, width / 2 / np.tan(fov / 2), (width - 1) / 2, (height - 1) / 2, yaw, pitch, roll)
 
+    @classmethod
+    def of_numbers(cls, size: tuple[int, int], numbers: Float[np.ndarray, "5"], yaw: float = 0.0) -> "Camera":
+        """The inverse of `numbers`, for a picture of this (width, height)."""
+        log_focal, right, down, pitch, roll = np.asarray(numbers, float).tolist()
+        width, height = size
+        diagonal = float(np.hypot(width, height))
+        cx, cy = (width - 1) / 2 + right * diagonal, (height - 1) / 2 + down * diagonal
+        return cls(width, height, diagonal * float(np.exp(log_focal)), cx, cy, yaw, pitch, roll)
+
+    @property
+    def numbers(self) -> Float[np.ndarray, "5"]:
+        """What a picture alone can tell: `log_focal`, the principal point's offset right and down, pitch and roll."""
+        offset = (np.array([self.cx, self.cy]) - (np.array(self.size) - 1) / 2) / np.hypot(*self.size)
+        return np.array([self.log_focal, *offset, self.pitch, self.roll])
+
+    @property
+    def log_focal(self) -> float:
+        """Of the focal length in diagonals."""
+        return float(np.log(self.focal / np.hypot(*self.size)))
+
     @property
     def size(self) -> tuple[int, int]:
         return self.width, self.height

@@ -75,6 +75,8 @@ def _forward(params: Any, images: Any, aspect: Any, shape: Architecture) -> dict
     outputs: Any = SceneNetwork(shape).apply({"params": params}, both, jnp.tile(aspect, 2))
     said = outputs._asdict()
     room = said.pop("room")
+    if (finishes := said.pop("finishes")) is not None:
+        said["finishes"] = jax.nn.softmax(finishes)
     said |= {
         "room_classes": jax.nn.softmax(room.classes),
         "room_edges": jax.nn.sigmoid(room.edges),

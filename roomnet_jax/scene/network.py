@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 
 from roomnet_jax.dinov2.neck import Neck
 from roomnet_jax.dinov2.network import Block, normalise
-from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.layers import Maps, depth_to_space, space_to_depth
 from roomnet_jax.scene.shape import KINDS, PATCH, ROOM_STRIDE, VISIBLE_STRIDE, Architecture
@@ -34,6 +34,8 @@ class Outputs(NamedTuple):
     """As `room_depth`, of what is visible."""
     classes: Any
     """Logits of each `Class`."""
+    finishes: Any
+    """Logits of each `Finish`, if the architecture has them."""
     camera: Any
     """The log focal length; the principal point's offset from the centre, right and down; the pitch; the roll."""
     camera_error: Any
@@ -80,6 +82,7 @@ class Decoder(nn.Module):
     """Returns the empty room's maps and those of what is visible. Each finer stage corrects the one before it."""
 
     width: int
+    finishes: bool
     dtype: Any
 
     @nn.compact
@@ -93,6 +96,10 @@ class Decoder(nn.Module):
         def head(x: Maps, channels: int, name: str) -> Maps:
             return nn.Dense(channels, dtype=self.dtype, kernel_init=_NEAR_ZERO, name=name)(x).astype(jnp.float32)
 
+        def with_finishes(maps: Maps, x: Maps, name: str) -> Maps:
+            """They have heads of their own, so that a network without them can start one with them."""
+            return jnp.concatenate([maps, head(x, len(Finish), name)], axis=-1) if self.finishes else maps
+
         x = nn.gelu(dense(features, 12, "join"))
 
         x = depth_to_space(dense(x, 16, "coarse_up"), 2) + 0.3 * dense(neck, 4, "coarse_neck")
@@ -100,18 +107,21 @@ class Decoder(nn.Module):
         x = nn.gelu(x + convolve(y, 4, "coarse_conv2"))
         coarse = head(x, _ROOM_CHANNELS + _VISIBLE_CHANNELS, "coarse_head")
         coarse += head(nn.relu(nn.Dense(64, name="neck_hidden")(neck)), coarse.shape[-1], "neck_head")
+        coarse = with_finishes(coarse, x, "coarse_finishes")
 
         x = depth_to_space(dense(x, 8, "middle_up"), 2)
         x += 0.3 * convolve(space_to_depth(pixels, ROOM_STRIDE), 2, "middle_photo")
         y = nn.gelu(convolve(nn.gelu(x), 2, "middle_conv1"))
         x = nn.gelu(x + convolve(y, 2, "middle_conv2"))
-        middle = head(x, _ROOM_CHANNELS + _VISIBLE_CHANNELS, "middle_head") + doubled(coarse)
+        middle = head(x, _ROOM_CHANNELS + _VISIBLE_CHANNELS, "middle_head")
+        middle = with_finishes(middle, x, "middle_finishes") + doubled(coarse)
         room, visible = jnp.split(middle, [_ROOM_CHANNELS], axis=-1)
 
         x = depth_to_space(dense(x, 4, "fine_up"), 2)
         x += 0.3 * dense(space_to_depth(pixels, VISIBLE_STRIDE), 1, "fine_photo")
         x = nn.gelu(x + convolve(nn.gelu(x), 1, "fine_conv"))
-        return room, head(x, _VISIBLE_CHANNELS, "fine_head") + doubled(visible)
+        fine = with_finishes(head(x, _VISIBLE_CHANNELS, "fine_head"), x, "fine_finishes")
+        return room, fine + doubled(visible)
 
 
 class SceneNetwork(nn.Module):
@@ -137,7 +147,8 @@ class SceneNetwork(nn.Module):
         features = jnp.concatenate(taps, axis=-1)[:, 1:].reshape(len(images), side, side, -1)
         neck = Neck(shape.neck_width, shape.neck_depth, 4, True, _NECK_OUTPUTS, 0.1, self.train, name="neck")
         context = neck(features[..., shape.width :], aspect)
-        room, visible = Decoder(shape.decoder_width, self.dtype, name="decoder")(features, context, pixels)
+        decoder = Decoder(shape.decoder_width, shape.finishes, self.dtype, name="decoder")
+        room, visible = decoder(features, context, pixels)
 
         embedding = jnp.concatenate([taps[-1][:, 0], taps[-1][:, 1:].mean(1)], axis=-1).astype(jnp.float32)
         # The camera shows in where things lie, so the summary reads the neck by quarters of the picture each way.
@@ -151,7 +162,8 @@ class SceneNetwork(nn.Module):
             room_depth=room[..., 9] / 2 + 1.5,
             normals=visible[..., :3] / 2,
             depth=visible[..., 3] / 2 + 1.5,
-            classes=2 * visible[..., 4:],
+            classes=2 * visible[..., 4:_VISIBLE_CHANNELS],
+            finishes=2 * visible[..., _VISIBLE_CHANNELS:] if shape.finishes else None,
             camera=0.2 * summary[:, :5] + jnp.array(_USUAL_CAMERA),
             camera_error=summary[:, 5:10] - 3,
             barrel=0.2 * summary[:, 10],

@@ -13,7 +13,7 @@ NOT_A_ROOM = KINDS.index("not a room")
 
 @dataclasses.dataclass(frozen=True)
 class Architecture:
-    """The defaults are the shipped network's, whose encoder is DINOv2-small."""
+    """The default sizes are the shipped network's, whose encoder is DINOv2-small."""
 
     width: int = 384
     depth: int = 12
@@ -23,3 +23,5 @@ class Architecture:
     decoder_width: int = 32
     input_size: int = 352
     """The side of the square that photos are squashed to."""
+    finishes: bool = False
+    """Whether it tells paint from trim and cladding, which only rendered houses can teach."""

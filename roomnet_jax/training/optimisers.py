@@ -33,7 +33,16 @@ def make_optimiser(config: ConfigDict, steps: int) -> optax.GradientTransformati
         raise RoomNetError(f"There is no optimiser called {config.name}. There are: sgd, adamw, muon.")
     if "encoder_rate" in config:
         update = _with_encoder(config, update, rate)
+    if "rate_shares" in config:
+        update = optax.chain(update, _slowed(config.rate_shares.to_dict()))
     return optax.chain(optax.clip_by_global_norm(1.0), update)
+
+
+def _slowed(shares: dict[str, float]) -> optax.GradientTransformation:
+    """Each of the network's top-level modules that is named learns at this share of the rate."""
+    return optax.stateless(
+        lambda updates, _: {name: optax.tree.scale(shares.get(name, 1), each) for name, each in updates.items()}
+    )
 
 
 def _with_encoder(config: ConfigDict, others: optax.GradientTransformation, rate: Any) -> optax.GradientTransformation:

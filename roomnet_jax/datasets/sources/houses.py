@@ -119,6 +119,6 @@ def _read_room(path: Path) -> Iterator[dict[str, Any]]:
     with np.load(path) as arrays:
         for name, value in arrays.items():
             number, _, key = name.partition("/")
-            records.setdefault(number, {})[key] = value
+            records.setdefault(number, {})[key] = value if value.ndim else value.item()
     for record in records.values():
-        yield record | {"name": str(record["name"]), "image": io.BytesIO(record["image"].tobytes())}
+        yield record | {"image": io.BytesIO(record["image"].tobytes())}

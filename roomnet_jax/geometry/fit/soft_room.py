@@ -62,12 +62,9 @@ def _at(lines: Float[Array, "lines 3"], points: Float[Array, "2 cells"]) -> Floa
 
 def to_room(parameters: Parameters, size: tuple[int, int]) -> Room:
     """With all five faces, and at any yaw."""
-    log_focal, right, down, pitch, roll, yaw, *distances = np.asarray(parameters, float).tolist()
-    width, height = size
-    diagonal = float(np.hypot(width, height))
-    cx, cy = (width - 1) / 2 + right * diagonal, (height - 1) / 2 + down * diagonal
-    camera = Camera(width, height, diagonal * float(np.exp(log_focal)), cx, cy, yaw, pitch, roll)
-    return Room(camera, (*np.exp(distances).tolist(), np.inf))
+    values = np.asarray(parameters, float)
+    camera = Camera.of_numbers(size, values[:YAW], yaw=float(values[YAW]))
+    return Room(camera, (*np.exp(values[DISTANCES:]).tolist(), np.inf))
 
 
 def seen_faces(room: Room) -> set[int]:

@@ -27,7 +27,8 @@ def _forward(x: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
 
 def _backward(rounded: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
     (x, kernel), dy = rounded, dy.astype(jnp.bfloat16)
-    transposed = jax.lax.optimization_barrier(x.T)
+    # Flattened, the transpose is really made. XLA would otherwise choose a layout that it has no fast kernel for.
+    transposed = jax.lax.optimization_barrier(x.T.ravel()).reshape(x.shape[::-1])
     dx = jnp.einsum("ik,jk->ij", dy, kernel, preferred_element_type=jnp.float32)
     return dx, jnp.matmul(transposed, dy, preferred_element_type=jnp.float32)
 

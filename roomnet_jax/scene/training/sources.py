@@ -1,28 +1,30 @@
-"""Photos with whatever is known of them, at sizes that let thousands stay in memory."""
+"""The pictures that views are cut from, each with whatever is known of it."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.ndimage
 
 from roomnet_jax import photos
-from roomnet_jax.datasets.example import FURNITURE, ROOM, Example, unknown_map
-from roomnet_jax.datasets.floor_plans import likely_camera_height
+from roomnet_jax.datasets import panorama_views
+from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
+from roomnet_jax.datasets.floor_plans import Panorama, likely_camera_height
 from roomnet_jax.geometry.camera import Camera, cell_centres
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.fit.box import fit_to_mask
-from roomnet_jax.geometry.fit.soft_room import to_room
 from roomnet_jax.geometry.room import CEILING, FACE_NORMALS, FLOOR, LEFT, Room
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.shell import FIRST_WALL, Planes
+from roomnet_jax.geometry.shell import FIRST_WALL
 from roomnet_jax.photos import Photo
+from roomnet_jax.scene.shape import PATCH
+from roomnet_jax.scene.training.targets import ANY_FURNITURE, ClassTargets, RoomTargets, SurfaceTargets, rays
+from roomnet_jax.scene.training.teacher import Teacher, outside_doubtful_ceiling
 
-ANY_FURNITURE = len(Class) + 1
-"""In a source's classes: furniture of no named class."""
-_SIDE = 512
 _PLANE_OF_FACE = np.array([1, 2, *range(FIRST_WALL, FIRST_WALL + 4)], np.uint8)
+_RENDERED = ("houses", "rendered")
+_BLURRED_TEACHER_WEIGHT = 0.4
+"""Of its maps of what is visible. They are there only so that the network does not forget real photos."""
 
 
 class Trust(NamedTuple):
@@ -34,76 +36,152 @@ class Trust(NamedTuple):
     metres: Any
 
 
-_TRUST = {"nyuv2": Trust(0.6, 0.7, 1, 1), "hedau": Trust(0.15, 0.3, 0.2, 0.2), "rendered": Trust(1, 1, 0.2, 0.2)}
-_OTHER_LABELS, _TAUGHT = Trust(0.15, 0.3, 0, 0), Trust(0.4, 0.6, 0.7, 0.7)
+_TRUST = {
+    "nyuv2": Trust(0.6, 0.7, 1, 1),
+    "hedau": Trust(0.15, 0.3, 0.2, 0.2),
+    "houses": Trust(1, 1, 0.6, 0.6),
+    "rendered": Trust(1, 1, 0.2, 0.2),
+}
+_OTHER_LABELS = Trust(0.15, 0.3, 0, 0)
+_TAUGHT = Trust(0.4, 0.6, 0.7, 0.7)
+_PANORAMA = Trust(1, 1, 0.3, 0.3)
+
+
+class Picture(NamedTuple):
+    """Its arrays have the same shapes for every source, so that they can be stacked."""
+
+    image: Any
+    room: RoomTargets
+    surfaces: SurfaceTargets
+    classes: ClassTargets
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class PhotoSource:
-    """Each map covers the whole photo, at a size of its own."""
-
-    image: Photo
+class Source:
+    picture: Picture
     camera: Camera
     trust: Trust
-    planes: Planes | None = None
-    """Of the empty room."""
-    plane_ids: np.ndarray = unknown_map()  # noqa: RUF009
-    normals: np.ndarray = unknown_map()  # noqa: RUF009
-    depth: np.ndarray = unknown_map()  # noqa: RUF009
-    classes: np.ndarray = unknown_map()  # noqa: RUF009
-    taught: Callable[[], dict[str, np.ndarray]] = dict
-    """Reads the teacher's labels."""
+    is_sharp: bool = False
+    """Whether its maps of what is visible are true right up to each edge."""
     is_room: bool = True
+    barrel: float = 0
 
 
-def labelled(example: Example, data_set: str) -> PhotoSource:
-    size, trust = photos.size_of(example.image), _TRUST.get(data_set.partition("/")[0], _OTHER_LABELS)
-    room = example.room or (fit_to_mask(example.surfaces, size).room if example.layout else None)
-    camera = room.camera if room else example.camera
-    assert camera is not None
-    source = PhotoSource(_squashed(example.image), camera, trust if room else trust._replace(tilt=0))
-    if example.depth.any():
-        depth = photos.resize_ids(example.depth.astype(np.float32), (_SIDE // 2,) * 2)
-        maps: Any = {"depth": depth.astype(np.float16), "normals": example.normals.astype(np.float16)}
-        source = dataclasses.replace(source, **maps, classes=_classes(example))
-    if room:
-        source = dataclasses.replace(
-            source, planes=_planes(room, bool(example.depth.any())), plane_ids=_plane_ids(example, room)
+@dataclasses.dataclass(frozen=True)
+class Sources:
+    """Makes sources for views of this side. They are somewhat larger, since most views are crops."""
+
+    view_side: int
+    teacher: Teacher | None = None
+
+    def labelled(self, example: Example, data_set: str) -> Source:
+        """The teacher labels the furniture of a photo that has only its layout."""
+        kind, side = data_set.partition("/")[0], self._side
+        trust, is_sharp = _TRUST.get(kind, _OTHER_LABELS), kind in _RENDERED
+        picture, camera = self._bare(example.image), example.camera
+        if example.plan and camera:
+            ids, _ = example.plan.cast(rays(camera, side))
+            picture = picture._replace(room=RoomTargets.of_planes(ids, _finite(example.plan.planes), camera))
+        elif box := _box(example):
+            planes, camera = _planes(box, is_in_metres=bool(example.depth.any())), box.camera
+            picture = picture._replace(room=RoomTargets.of_planes(_plane_ids(example, box, side), planes, camera))
+        else:
+            trust = trust._replace(tilt=0)
+        camera = camera or _usual_camera(example.image)
+
+        if example.depth.any():
+            surfaces = SurfaceTargets.measured(example.normals, example.depth, camera, side, is_sharp)
+            classes = ClassTargets.labelled(_classes(example), example.finishes, side, is_sharp)
+            return Source(picture._replace(surfaces=surfaces, classes=classes), camera, trust, is_sharp)
+        if self.teacher:
+            taught = self.taught(example.image)
+            trust = trust._replace(metres=taught.trust.metres)
+            return Source(taught.picture._replace(room=picture.room), camera, trust, taught.is_sharp)
+        return Source(picture, camera, trust)
+
+    def taught(self, photo: Photo) -> Source:
+        assert self.teacher is not None
+        labels, side = self.teacher.label(photo), self._side
+        if self.teacher.is_sharp:
+            room_weight = visible_weight = np.ones_like(labels["room_depth"])
+        else:
+            room_weight = outside_doubtful_ceiling(labels)
+            visible_weight = _BLURRED_TEACHER_WEIGHT * room_weight
+        picture = self._bare(photo)._replace(
+            room=RoomTargets.of_teacher(labels, room_weight, side),
+            surfaces=SurfaceTargets.of_teacher(labels, visible_weight, side),
+            classes=ClassTargets.of_teacher(labels, visible_weight, side),
         )
-    return source
+        camera = Camera.of_numbers(photos.size_of(photo), labels["camera"])
+        return Source(picture, camera, _TAUGHT, self.teacher.is_sharp)
+
+    def not_a_room(self, photo: Photo) -> Source:
+        return Source(self._bare(photo), _usual_camera(photo), _TAUGHT, is_room=False)
+
+    def panorama_view(self, panorama: Panorama, rng: np.random.Generator) -> Source:
+        """A fresh one each time, of a room that is stretched, and now and then given a sloping ceiling."""
+        slope = rng.uniform(0.15, 0.55) if rng.random() < 0.1 else 0
+        barrel = rng.uniform(0.05, 0.7) if rng.random() < 0.06 else 0
+        camera = _panorama_camera(panorama, rng, slope, barrel)
+        heading = ((1, 0), (0, 1), (-1, 0), (0, -1))[rng.integers(4)]
+        stretch = tuple(np.exp(rng.normal(0, 0.13, 2)))
+        reshaping = panorama_views.Reshaping(stretch, slope, heading, ridge=np.clip(rng.uniform(-0.7, 2), 0, 1))
+        image, ids, planes = panorama_views.look(panorama, rays(camera, self._side, barrel), reshaping)
+        room = RoomTargets.of_planes(ids, _finite(planes), camera, barrel)
+        return Source(self._bare(image)._replace(room=room), camera, _PANORAMA, barrel=barrel)
+
+    @property
+    def _side(self) -> int:
+        return self.view_side + 2 * PATCH
+
+    def _bare(self, photo: Photo) -> Picture:
+        image = photos.resize(photo, (self.view_side + 6 * PATCH,) * 2)
+        side = self._side
+        return Picture(image, RoomTargets.unknown(side), SurfaceTargets.unknown(side), ClassTargets.unknown(side))
 
 
-def unlabelled(photo: Photo, is_room: bool = True) -> PhotoSource:
-    return PhotoSource(
-        _squashed(photo), Camera.centred(*photos.size_of(photo), np.radians(65)), _TAUGHT, is_room=is_room
-    )
+def _usual_camera(photo: Photo) -> Camera:
+    return Camera.centred(*photos.size_of(photo), np.radians(65))
 
 
-def with_teacher(source: PhotoSource, read: Callable[[], dict[str, np.ndarray]]) -> PhotoSource:
-    """The teacher supplies the camera too, unless the source has labels that were made with its own."""
-    if source.planes is not None:
-        return dataclasses.replace(source, trust=source.trust._replace(metres=_TAUGHT.metres), taught=read)
-    camera = to_room(np.r_[read()["camera"], np.zeros(6)], source.camera.size).camera
-    return dataclasses.replace(source, camera=camera, taught=read)
+def _panorama_camera(panorama: Panorama, rng: np.random.Generator, slope: float, barrel: float) -> Camera:
+    fov = rng.uniform(72, 112) if slope else rng.triangular(45, 76, 116)
+    if barrel:
+        fov = rng.normal(80 + 80 * barrel, 7)
+    pitch = rng.normal(3 if slope else -6, 8) if rng.random() < 0.85 else rng.uniform(-35, 28)
+    roll = rng.normal(0, 2) if rng.random() < 0.88 else rng.uniform(-38, 38)
+    camera = panorama_views.random_view(panorama, rng, *np.radians([fov, pitch, roll]))
+    if rng.random() < 0.22:  # Cropped, or with its verticals straightened as in a listing.
+        right, down = rng.normal((0, 0.03 if slope else -0.03), (0.045, 0.06)) * np.hypot(*camera.size)
+        tilt = rng.choice([0, 0.1, 1])
+        shifted = {"cx": camera.cx + right, "cy": camera.cy + down}
+        camera = dataclasses.replace(camera, **shifted, pitch=tilt * camera.pitch, roll=tilt * camera.roll)
+    return camera
 
 
-def _squashed(photo: Photo) -> Photo:
-    return photos.resize(photo, (min(_SIDE, max(photo.shape)),) * 2)
+def _box(example: Example) -> Room | None:
+    if example.room or not example.layout:
+        return example.room
+    return fit_to_mask(example.surfaces, photos.size_of(example.image)).room
+
+
+def _finite(planes: np.ndarray) -> np.ndarray:
+    return np.minimum(planes, 99).astype(np.float32)
 
 
 def _planes(room: Room, is_in_metres: bool) -> np.ndarray:
     distances = np.array(room.distances)
     if not is_in_metres and np.isfinite(distances[FLOOR]):
         distances *= likely_camera_height(1 + distances[CEILING] / distances[FLOOR], spread=0.18) / distances[FLOOR]
-    planes = np.zeros((FIRST_WALL + 4, 4), np.float32)
-    planes[_PLANE_OF_FACE] = np.c_[FACE_NORMALS, np.minimum(distances, 99)]
-    return planes
+    planes = np.zeros((FIRST_WALL + 4, 4))
+    planes[_PLANE_OF_FACE] = np.c_[FACE_NORMALS, distances]
+    return _finite(planes)
 
 
-def _plane_ids(example: Example, room: Room) -> np.ndarray:
+def _plane_ids(example: Example, room: Room, side: int) -> np.ndarray:
     """A drawn mask is truer than the box fitted to it, so each of its regions takes the face that it lies on most."""
-    faces = (cell_centres(*room.camera.size, _SIDE, _SIDE) @ room.inverse_depths().T).argmax(-1)
-    drawn = photos.resize_ids(example.surfaces, (_SIDE, _SIDE))
+    faces = (cell_centres(*room.camera.size, side, side) @ room.inverse_depths().T).argmax(-1)
+    drawn = photos.resize_ids(example.surfaces, (side, side))
     nearest_labelled = scipy.ndimage.distance_transform_edt(drawn == 0, return_distances=False, return_indices=True)
     drawn = drawn[tuple(nearest_labelled)]
     walls = (LEFT + int(np.bincount(faces[drawn == wall], minlength=6)[LEFT:].argmax()) for wall in list(Surface)[2:])
@@ -114,7 +192,6 @@ def _classes(example: Example) -> np.ndarray:
     """Without classes of its own, a room's bare floor and ceiling are known. Its walls may hold doors and windows."""
     classes = example.classes
     if not classes.any() and example.furniture.shape == example.surfaces.shape:
-        classes = np.array([0, Class.FLOOR, Class.CEILING, 0, 0, 0], np.uint8)[example.surfaces] * (
-            example.furniture == ROOM
-        )
+        class_of_surface = np.array([0, Class.FLOOR, Class.CEILING, 0, 0, 0], np.uint8)
+        classes = class_of_surface[example.surfaces] * (example.furniture == ROOM)
     return np.where((classes == 0) & (example.furniture == FURNITURE), np.uint8(ANY_FURNITURE), classes)

@@ -1,5 +1,6 @@
 """Trains the scene network, from DINOv2's published weights or from another run's."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from roomnet_jax.scene.training.augment import augment
 from roomnet_jax.scene.training.losses import losses
 from roomnet_jax.scene.training.mixture import mixture
 from roomnet_jax.scene.training.starts import starting_params
-from roomnet_jax.scene.training.views import View
+from roomnet_jax.scene.training.views import Sample, cut
 from roomnet_jax.training import common
 from roomnet_jax.training.optimisers import is_frozen
 from roomnet_jax.training.task import Validation, Variables
@@ -27,6 +28,7 @@ class SceneTask:
     def __init__(self, config: ConfigDict) -> None:
         self._config, self._shape = config, Architecture(**config.model.to_dict())
         shape = self._shape
+        self._side = config.data.input_size or shape.input_size
         if not shape.input_size or shape.input_size % PATCH or config.data.input_size % PATCH:
             raise RoomNetError(f"model.input_size and data.input_size must be multiples of {PATCH}.")
         if not (shape.depth and shape.heads and config.steps) or shape.depth % 4 or shape.width % shape.heads:
@@ -41,22 +43,24 @@ class SceneTask:
         }
         if not any(self._validation.values()):
             raise RoomNetError("No validation photo is labelled with its layout or its depth.")
-        self.samples = mixture(config)
+        self.samples = mixture(config, self._side)
         self.epoch_size = len(self.samples)
 
     def initialise(self, key: Array) -> Variables:
         params = self._network.clone(train=False).init(key, jnp.zeros((1, PATCH, PATCH, 3)), jnp.ones(1))["params"]
         return {"params": common.start_from(params, self._start, self._config.start_from or "DINOv2")}
 
-    def loss(self, variables: Variables, batch: View, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
+    def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
         params, frozen = variables["params"], self._config.optimiser.frozen_blocks
         if frozen:  # The backward pass then stops above them.
             low = {name: each for name, each in params["encoder"].items() if is_frozen(name, frozen)}
             params = params | {"encoder": params["encoder"] | jax.lax.stop_gradient(low)}
         keys = jax.vmap(jax.random.fold_in, (None, 0))(key, jnp.arange(len(valid)))
-        images = jax.vmap(augment)(batch.image, keys)
-        outputs: Any = self._network.apply({"params": params}, images, batch.aspect, rngs={"dropout": key})
-        return {name: self._config.loss.weights[name] * term for name, term in losses(outputs, batch).items()}, {}
+        views = jax.vmap(functools.partial(cut, side=self._side))(batch)
+        images = jax.vmap(augment)(views.image, keys)
+        outputs: Any = self._network.apply({"params": params}, images, batch.facts.aspect, rngs={"dropout": key})
+        terms = losses(outputs, views, batch.facts)
+        return {name: self._config.loss.weights[name] * term for name, term in terms.items()}, {}
 
     def validate(self, variables: Variables) -> Validation:
         """The error is the layout's, in percent, and a quarter of the normals', in degrees."""

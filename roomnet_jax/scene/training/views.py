@@ -1,161 +1,126 @@
-"""Random views of a panorama or a photo, with every label that it has carried over."""
+"""A random view of a source. The host only chooses it, and the device cuts it, so that no loader is waited for."""
 
-import dataclasses
 from typing import Any, NamedTuple
 
-import cv2
+import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Array, Float
 
-from roomnet_jax.datasets import panorama_views
-from roomnet_jax.datasets.cameras import barrel_pixels
-from roomnet_jax.datasets.floor_plans import Panorama
-from roomnet_jax.datasets.panorama_views import Reshaping
-from roomnet_jax.datasets.views import random_crop
-from roomnet_jax.geometry import directions
-from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.classes import Class
-from roomnet_jax.geometry.maps import plane_maps
-from roomnet_jax.scene.shape import EDGE_BLUR, NOT_A_ROOM, ROOM_STRIDE, VISIBLE_STRIDE
-from roomnet_jax.scene.training.sources import ANY_FURNITURE, PhotoSource, Trust
+from roomnet_jax.datasets.crops import Crop, random_crop
+from roomnet_jax.geometry.camera import rescaling
+from roomnet_jax.geometry.classes import Finish
+from roomnet_jax.scene.shape import NOT_A_ROOM, ROOM_STRIDE, VISIBLE_STRIDE
+from roomnet_jax.scene.training.sources import Picture, Source, Trust
+from roomnet_jax.scene.training.targets import ANY_FURNITURE, ClassTargets, RoomTargets, SurfaceTargets
 
-_PANORAMA_TRUST = Trust(lens=1, tilt=1, room_metres=0.3, metres=0.3)
-# NYUv2's "other" includes whatever nobody labelled, walls among it. Openings are rare, and matter most.
-_CLASS_WEIGHTS = {Class.OTHER: 0.35, Class.DOOR: 1.5, Class.WINDOW: 1.5, Class.MIRROR: 1.5}
-_ONE_HOT = np.eye(ANY_FURNITURE + 1, dtype=np.float16)[:, 1:-1] * np.array(
-    [_CLASS_WEIGHTS.get(c, 1) for c in Class], np.float16
-)
-_TURNED = 0.025  # of the views
-_MIRROR = np.array([-1, 1, 1], np.float16)
-
-Maps = dict[str, np.ndarray]
+_TURNED, _DISTORTED = 0.02, 0.02  # of the views
+_QUARTER_TURN = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
 
 
-class View(NamedTuple):
-    """The maps are named as in `SceneModel.outputs`. Each `*_known` is a weight from 0 to 1 for every cell."""
+class Facts(NamedTuple):
+    """Of a view as a whole. The first four are as in the network's inputs and `Outputs`."""
 
-    image: Any
     aspect: Any
     camera: Any
     barrel: Any
     kind: Any
     trust: Trust
-    maps: Maps
+    is_sharp: Any
 
 
-def of_panorama(panorama: Panorama, side: int, rng: np.random.Generator) -> View:
-    slope = rng.uniform(0.15, 0.55) * (rng.random() < 0.13)
-    barrel = rng.uniform(0.05, 0.7) * (rng.random() < 0.06)
-    fov = rng.uniform(72, 112) if slope else rng.triangular(45, 76, 116)
-    fov = rng.normal(80 + 80 * barrel, 7) if barrel else fov
-    pitch = rng.normal(3 if slope else -6, 8) if rng.random() < 0.85 else rng.uniform(-35, 28)
-    roll = rng.normal(0, 1.7 if rng.random() < 0.85 else 6)
-    camera = panorama_views.random_view(panorama, rng, *np.radians([fov, pitch, roll]))
-    if rng.random() < 0.22:  # Cropped, or with its verticals straightened as in a listing.
-        right, down = rng.normal((0, 0.03 if slope else -0.03), (0.045, 0.06)) * np.hypot(*camera.size)
-        tilt = rng.choice([0, 0.1, 1])
-        shifted = {"cx": camera.cx + right, "cy": camera.cy + down}
-        camera = dataclasses.replace(camera, **shifted, pitch=tilt * camera.pitch, roll=tilt * camera.roll)
+class Window(NamedTuple):
+    """Where a view lies in its source. Coordinates run from -0.5 to 0.5 across each."""
 
-    heading = ((1, 0), (0, 1), (-1, 0), (0, -1))[rng.integers(4)]
-    reshaping = Reshaping(tuple(np.exp(rng.normal(0, 0.13, 2))), slope, heading, np.clip(rng.uniform(-0.7, 2), 0, 1))
-    image, ids, planes = panorama_views.look(panorama, rays(camera, side, barrel), reshaping)
-    maps = _room_maps(ids, planes, camera, barrel)
-    return _finished(image, maps, camera, barrel, _PANORAMA_TRUST, rng)
+    homography: Any
+    rotation: Any
+    log_zoom: Any
+    barrel: Any
+    """Added to the source's."""
 
 
-def of_photo(source: PhotoSource, side: int, rng: np.random.Generator) -> View:
-    old = source.camera
-    camera = old if rng.random() < 0.22 else random_crop(old, rng)
-    barrel = rng.uniform(0.05, 0.45) * (rng.random() < 0.025)
-    rotation = np.float32(old.rotation.T @ camera.rotation)
-    zoom = _log_focal(camera) - _log_focal(old)
-
-    def cut(stride: int) -> tuple[Any, np.ndarray]:
-        """A function that reads a map of the source at the view's cells, and what the view adds to a log depth."""
-        x, y, nearer = cv2.split(cv2.transform(rays(camera, side // stride, barrel), np.linalg.inv(old.pixel_to_ray)))
-        across, down = (x / nearer + 0.5) / old.width, (y / nearer + 0.5) / old.height
-
-        def read(values: np.ndarray, how: int = cv2.INTER_LINEAR) -> np.ndarray:
-            columns, rows = across * values.shape[1] - 0.5, down * values.shape[0] - 0.5
-            values = values.astype(np.float32) if values.dtype == np.float16 else values
-            return cv2.remap(values, columns, rows, how, borderMode=cv2.BORDER_REPLICATE)
-
-        return read, -np.log(nearer) - zoom
-
-    (pixels, _), (cells, deeper) = cut(1), cut(VISIBLE_STRIDE)
-    maps: Maps = {}
-    if taught := source.taught():
-        coarse, coarse_deeper = cut(ROOM_STRIDE)
-        maps |= {name: coarse(taught[name]) for name in ("room_classes", "room_edges")}
-        maps["room_normals"] = coarse(taught["room_normals"]) @ rotation
-        maps["room_depth"] = coarse(taught["room_depth"]) + coarse_deeper
-        maps["normals"] = directions.unit(cells(taught["normals"]) @ rotation)
-        maps["depth"] = cells(taught["depth"]) + deeper
-        maps["classes"] = np.dstack([cells(part) for part in np.split(taught["classes"], 4, -1)]) / np.float32(255)
-        maps |= {"room_known": np.ones_like(coarse_deeper)} | dict.fromkeys(
-            ("normals_known", "depth_known"), 0 * deeper + 1
-        )
-
-    # What people labelled or a sensor measured wins over the teacher.
-    if source.planes is not None:
-        maps |= _room_maps(pixels(source.plane_ids, cv2.INTER_NEAREST), source.planes, camera, barrel)
-    if source.depth.any():
-        depth = cells(source.depth, cv2.INTER_NEAREST)
-        maps["depth"], maps["depth_known"] = np.log(np.maximum(depth, 0.1)) - _log_focal(old) + deeper, depth > 0
-        maps["normals"] = directions.unit(cells(source.normals) @ rotation)
-        maps["normals_known"] = cells(source.normals, cv2.INTER_NEAREST).any(-1)
-    if source.classes.any():
-        classes = cells(source.classes, cv2.INTER_NEAREST)
-        maps["classes"], maps["furniture"] = _ONE_HOT[classes], classes == ANY_FURNITURE
-    view = _finished(pixels(source.image), maps, camera, barrel, source.trust, rng)
-    return view if source.is_room else view._replace(kind=np.int32(NOT_A_ROOM))
+class Sample(NamedTuple):
+    picture: Picture
+    window: Window
+    facts: Facts
 
 
-def rays(camera: Camera, side: int, barrel: float = 0) -> Float[np.ndarray, "side side 3"]:
-    """In the world, at depth 1, for the picture squashed to a square. `barrel` is as in the network's `Outputs`."""
-    return cv2.transform(barrel_pixels(camera.size, (side, side), barrel), camera.pixel_to_ray)
-
-
-def _log_focal(camera: Camera) -> float:
-    return float(np.log(camera.focal / np.hypot(*camera.size)))
-
-
-def _room_maps(ids: np.ndarray, planes: np.ndarray, camera: Camera, barrel: float) -> Maps:
-    """The empty room's targets, from the plane under each pixel."""
-    grid = len(ids) // ROOM_STRIDE
-    room = plane_maps(ids, planes[:, :3] @ camera.rotation, grid, EDGE_BLUR)
-    under = planes[ids[ROOM_STRIDE // 2 :: ROOM_STRIDE, ROOM_STRIDE // 2 :: ROOM_STRIDE]]
-    approach = -(under[..., :3] * rays(camera, grid, barrel)).sum(-1)
-    return {
-        "room_classes": room.classes,
-        "room_edges": room.edges,
-        "room_normals": room.normals,
-        "room_depth": np.log((under[..., 3] / np.maximum(approach, 1e-3)).clip(0.2, 30)) - _log_focal(camera),
-        "room_known": room.classes.sum(-1),
-    }
-
-
-def _finished(image: Any, maps: Maps, camera: Camera, barrel: float, trust: Trust, rng: np.random.Generator) -> View:
-    """Fills in the maps that are not known, mirrors half of the views, and turns a few on their side or head."""
-    coarse, fine = ((len(image) // stride,) * 2 for stride in (ROOM_STRIDE, VISIBLE_STRIDE))
-    shapes = dict.fromkeys(("room_classes", "room_edges", "room_normals"), (*coarse, 3))
-    shapes |= {"normals": (*fine, 3), "classes": (*fine, len(Class))}
-    flat = {"room_depth": coarse, "room_known": coarse} | dict.fromkeys(
-        ("depth", "depth_known", "normals_known", "furniture"), fine
-    )
-    maps = {name: np.float16(maps.get(name, np.zeros(shape, bool))) for name, shape in (shapes | flat).items()}  # type: ignore[misc]
-
-    if rng.random() < 0.5:
-        image, camera = image[:, ::-1], camera.mirrored()
-        maps = {
-            name: each[:, ::-1] * _MIRROR if name.endswith("normals") else each[:, ::-1] for name, each in maps.items()
-        }
-    # A turned view teaches only its kind, so its maps can stay as they are.
+def choose(source: Source, rng: np.random.Generator, cropped: float) -> Sample:
+    """`cropped` is the chance of a crop. Half of the views are mirrored, and a few are turned or distorted."""
+    new = random_crop(source.camera, rng) if rng.random() < cropped else source.camera
+    crop = Crop(source.camera, new, mirrored=rng.random() < 0.5)
     turns = int(rng.integers(1, 4)) if rng.random() < _TURNED else 0
-    aspect = (camera.width / camera.height) ** (-1 if turns % 2 else 1)
+    barrel = rng.uniform(0.05, 0.45) if rng.random() < _DISTORTED and not source.barrel else 0
 
-    offset = (np.array([camera.cx, camera.cy]) - (np.array(camera.size) - 1) / 2) / np.hypot(*camera.size)
-    numbers = np.array([_log_focal(camera), *offset, camera.pitch, camera.roll], np.float32)
-    trust = Trust(*map(np.float32, trust))
-    return View(np.rot90(image, turns), np.float32(aspect), numbers, np.float32(barrel), np.int32(turns), trust, maps)
+    # In a picture of one pixel, the coordinates are those of a window.
+    homography = rescaling(source.camera.size, (1, 1)) @ crop.homography @ rescaling((1, 1), new.size)
+    homography = homography @ np.linalg.matrix_power(_QUARTER_TURN, turns)
+    window = Window(homography, crop.rotation, new.log_focal - source.camera.log_focal, barrel)
+    aspect = new.height / new.width if turns % 2 else new.width / new.height
+    facts = Facts(aspect, crop.camera.numbers, source.barrel + barrel, 0, source.trust, source.is_sharp)
+    window, facts = jax.tree.map(np.float32, (window, facts))
+    return Sample(source.picture, window, facts._replace(kind=np.int32(turns if source.is_room else NOT_A_ROOM)))
+
+
+def cut(sample: Sample, side: int) -> Picture:
+    """At the network's own sizes. In place of ids, the classes and the finishes have each one's share of a cell."""
+    source, window = sample.picture, sample.window
+    pixels, _ = _places(sample, side)
+    fine, fine_deeper = _places(sample, side // VISIBLE_STRIDE)
+    coarse, coarse_deeper = _places(sample, side // ROOM_STRIDE)
+
+    room = RoomTargets(*(_bilinear(each, coarse) for each in source.room))
+    surfaces = SurfaceTargets(*(_bilinear(each, fine) for each in source.surfaces))
+    return Picture(
+        image=_bilinear(source.image, pixels),
+        room=room._replace(normals=_turned(room.normals, window.rotation), depth=room.depth + coarse_deeper),
+        surfaces=surfaces._replace(
+            normals=_turned(surfaces.normals, window.rotation), depth=surfaces.depth + fine_deeper
+        ),
+        classes=ClassTargets(
+            classes=_shares(_nearest(source.classes.classes, pixels), ANY_FURNITURE),
+            finishes=_shares(_nearest(source.classes.finishes, pixels), len(Finish)),
+            weight=_bilinear(source.classes.weight, fine),
+        ),
+    )
+
+
+def _places(sample: Sample, cells: int) -> tuple[Float[Array, "2 cells cells"], Float[Array, "cells cells"]]:
+    """Where each cell of the view is in the source, and what the view adds to a log depth there."""
+    window, aspect = sample.window, sample.facts.aspect
+    steps = (jnp.arange(cells) + 0.5) / cells - 0.5
+    x, y = jnp.meshgrid(steps, steps)
+    radius_squared = 4 * ((aspect * x) ** 2 + y**2) / (1 + aspect**2)
+    undistort = (1 - window.barrel) / (1 - window.barrel * radius_squared)
+    x, y, depth_ratio = (row[0] * x * undistort + row[1] * y * undistort + row[2] for row in window.homography)
+    return jnp.stack([x, y]) / depth_ratio, -jnp.log(depth_ratio) - window.log_zoom
+
+
+def _bilinear(values: Array, places: Array) -> Array:
+    side = len(values)
+    at = ((places + 0.5) * side - 0.5).clip(0, side - 1)
+    left, top = corner = at.astype(int).clip(0, side - 2)
+    across, down = (at - corner)[..., None]
+    flat = values.reshape(side * side, -1)
+
+    def along_row(row: Array) -> Array:
+        first, second = (flat[row * side + column].astype(jnp.float32) for column in (left, left + 1))
+        return first + across * (second - first)
+
+    blended = (1 - down) * along_row(top) + down * along_row(top + 1)
+    return blended.reshape(*left.shape, *values.shape[2:])
+
+
+def _nearest(values: Array, places: Array) -> Array:
+    column, row = ((places + 0.5) * len(values)).astype(int).clip(0, len(values) - 1)
+    return values[row, column]
+
+
+def _turned(normals: Array, rotation: Array) -> Array:
+    """Written out, since an accelerator would round a matrix product."""
+    return (normals[..., None] * rotation).sum(-2)
+
+
+def _shares(ids: Array, count: int) -> Float[Array, "cells cells count"]:
+    corners = [ids[down::2, right::2] for down in (0, 1) for right in (0, 1)]
+    return sum(jax.nn.one_hot(each.astype(int) - 1, count) for each in corners) / 4  # type: ignore[return-value]

@@ -1,0 +1,39 @@
+"""The store of model-labelled photos. Each is one file, which holds the photo and a teacher's maps of it."""
+
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from PIL import Image
+
+from roomnet_jax import files, photos
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.photos import Photo
+
+SUFFIX = ".safetensors"
+KEPT_SIZE = 448
+"""The longer side of a stored photo."""
+
+
+class ModelLabelled(NamedTuple):
+    photo: Photo
+    maps: dict[str, np.ndarray]
+    """Some of the scene network's outputs, by their names."""
+
+
+def write(path: Path, photo: Photo, maps: dict[str, np.ndarray]) -> None:
+    arrays = {name: np.ascontiguousarray(each, np.float16) for name, each in maps.items()}
+    jpeg = np.frombuffer(photos.to_jpeg(photos.shrink(photo, KEPT_SIZE), 92), np.uint8)
+    with files.replacing(path) as partial:
+        safetensors.numpy.save_file(arrays | {"jpeg": jpeg}, partial)
+
+
+def read(path: Path, names: tuple[str, ...]) -> ModelLabelled:
+    try:
+        arrays = safetensors.numpy.load_file(path)
+        photo = np.asarray(Image.open(io.BytesIO(arrays["jpeg"].tobytes())))
+        return ModelLabelled(photo, {name: arrays[name].astype(np.float32) for name in names})
+    except (safetensors.SafetensorError, KeyError, OSError) as error:
+        raise RoomNetError(f"{path} is damaged, or is not a model-labelled photo. Remove it.") from error
