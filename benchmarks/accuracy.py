@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 import roomnet_jax
-from roomnet_jax import photos
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.datasets.panorama_views import exact_views
-from roomnet_jax.geometry.fit.box import Weights, fit_box
-from roomnet_jax.geometry.fit.lines import find_segments
-from roomnet_jax.geometry.fit.shells import fit_shell
+from roomnet_jax.fitting.box import Weights, fit_box
+from roomnet_jax.fitting.lines import find_segments
+from roomnet_jax.fitting.shells import fit_shell
 from roomnet_jax.geometry.metrics import pixel_errors
 from roomnet_jax.geometry.shell import Shell
+from roomnet_jax.io import photos
 from roomnet_jax.predicting.predictor import Predictor
 
 

@@ -11,14 +11,14 @@ import roomnet_jax
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.datasets.panorama_views import ExactView, exact_views
-from roomnet_jax.geometry.shell import CEILING, FLOOR
+from roomnet_jax.geometry.shell import PlaneId
 
 FOVS = (60, 90)
 
 
 def errors(view: ExactView) -> list[float]:
     """Of the pitch, the roll and the field of view in degrees, and of the room's height in percent."""
-    camera, (floor, ceiling) = view.truth.camera, view.truth.planes[[FLOOR, CEILING], 3]
+    camera, (floor, ceiling) = view.truth.camera, view.truth.planes[[PlaneId.FLOOR, PlaneId.CEILING], 3]
     result = roomnet_jax.predict(view.image, camera_height=floor)
     if not result.camera:
         return [np.inf] * 3 + [np.nan]

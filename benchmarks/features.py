@@ -13,11 +13,11 @@ from starlette.testclient import TestClient
 from timing import phone_photo
 
 import roomnet_jax
-from roomnet_jax import photos
-from roomnet_jax.geometry.fit.box import fit_box
-from roomnet_jax.geometry.fit.shells import fit_shell
+from roomnet_jax.fitting.box import fit_box
+from roomnet_jax.fitting.shells import fit_shell
+from roomnet_jax.io import photos
 from roomnet_jax.page.app import make_app
-from roomnet_jax.results import result_files
+from roomnet_jax.results import contents as result_files
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io.photos import EXAMPLE
 
 
 def main(count: int = 1000) -> None:

@@ -15,7 +15,7 @@ from roomnet_jax.datasets.example import ROOM, Example
 from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.datasets.panorama_views import exact_views
 from roomnet_jax.datasets.rendering import ray_tracer, scenes
-from roomnet_jax.geometry.shell import CEILING, FLOOR
+from roomnet_jax.geometry.shell import PlaneId
 from roomnet_jax.results.result import Result
 
 Row = tuple[str, float, float, Any]
@@ -62,7 +62,7 @@ def bare_rooms(count: int = 40) -> Iterator[Row]:
 def panoramas(source: Path) -> Iterator[Row]:
     """Their scale is not known, so the camera's height is given."""
     for view in exact_views(read_panoramas(source, "validation"), 4, (60, 100)):
-        floor, ceiling = view.truth.planes[[FLOOR, CEILING], 3]
+        floor, ceiling = view.truth.planes[[PlaneId.FLOOR, PlaneId.CEILING], 3]
         result = roomnet_jax.predict(view.image, camera_height=floor)
         if result.room.height_m:
             yield (

@@ -18,10 +18,10 @@ import torch
 from peer import Peer
 from torch.nn import functional
 
-from roomnet_jax import photos
 from roomnet_jax.datasets import catalogue
-from roomnet_jax.roomnet import network, spec
-from roomnet_jax.roomnet.network import Architecture, RoomNet
+from roomnet_jax.io import photos
+from roomnet_jax.models.roomnet import network, spec
+from roomnet_jax.models.roomnet.network import Architecture, RoomNet
 
 
 @contextlib.contextmanager

@@ -14,8 +14,8 @@ import torch
 from peer import Peer
 from timing import interleaved, row
 
-from roomnet_jax.roomnet.network import Architecture, RoomNet
-from roomnet_jax.roomnet.task import RoomNetTask
+from roomnet_jax.models.roomnet.network import Architecture, RoomNet
+from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser

@@ -7,7 +7,7 @@ import torch
 from flax import traverse_util
 from torch.nn import functional
 
-from roomnet_jax.roomnet.network import Architecture
+from roomnet_jax.models.roomnet.network import Architecture
 
 
 class Peer:

@@ -20,9 +20,9 @@ import transformers
 from timing import interleaved, phone_photo, row
 
 import roomnet_jax
-from roomnet_jax import photos
-from roomnet_jax.photos import EXAMPLE
-from roomnet_jax.results.finding import find_photos
+from roomnet_jax.formats.photo_search import find_photos
+from roomnet_jax.io import photos
+from roomnet_jax.io.photos import EXAMPLE
 
 ENCODER, SIDE = "facebook/dinov2-small", 336
 _PEER_PROCESS = f"""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from roomnet_jax import photos
+from roomnet_jax.io import photos
 
 
 def interleaved(*works: Callable[[], object], rounds: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.evaluation import scores
 from roomnet_jax.evaluation.baseline import mean_layout
-from roomnet_jax.roomnet.model import RoomNetModel
+from roomnet_jax.models.roomnet.model import RoomNetModel
 from roomnet_jax.training.flags import load_config
 
 VARIANTS = "basic stacked stacked_skips feedback mred_2_last_step mred_2 mred_last_step mred_feedback mred"

@@ -7,7 +7,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.roomnet.network import Architecture
+from roomnet_jax.models.roomnet.network import Architecture
 
 
 def machine() -> dict[str, Any]:

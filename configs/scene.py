@@ -12,7 +12,7 @@ import dataclasses
 from ml_collections import ConfigDict
 from roomnet_jax.configs.base import machine, with_option
 
-from roomnet_jax.scene.shape import Architecture
+from roomnet_jax.models.scene.shape import Architecture
 
 _ROOM_LOSSES = {"room_classes": 2.0, "room_edges": 8.0, "room_normals": 2.0, "room_shape": 2.0, "room_metres": 0.5}
 _SURFACE_LOSSES = {"normals": 3.0, "creases": 3.0, "shape": 2.0, "steps": 5.0, "metres": 0.7}

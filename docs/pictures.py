@@ -9,8 +9,8 @@ from PIL import Image
 import roomnet_jax
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.rendering.bundled import bundled_example
-from roomnet_jax.photos import Photo, resize
-from roomnet_jax.results.normal_pictures import to_picture
+from roomnet_jax.formats.normal_pictures import to_picture
+from roomnet_jax.io.photos import Photo, resize
 
 
 def _axes_picture(example: Example) -> Photo:

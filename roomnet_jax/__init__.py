@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from roomnet_jax.errors import RoomNetError
 
 if TYPE_CHECKING:
-    from roomnet_jax.photos import PathLike, Source
+    from roomnet_jax.io.photos import PathLike, Source
     from roomnet_jax.predicting.predictor import Predictor
     from roomnet_jax.results.result import Result
 
@@ -46,7 +46,7 @@ def predict(
     One length, in metres, may set the scale: one of the first three, or `distance` as (x1, y1, x2, y2, metres).
     `fov` is the field of view across the photo, in degrees. `decoder`, `mirror` and `encoder` are for a RoomNet.
     """
-    from roomnet_jax import buckets, model_files
+    from roomnet_jax.io import buckets, model_files
 
     location = Path(model) if model else None
     saved_at = model_files.file_of(location).stat().st_mtime_ns if location else 0

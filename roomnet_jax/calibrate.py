@@ -10,8 +10,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from roomnet_jax import buckets, files, load, model_files
+from roomnet_jax import load
 from roomnet_jax.errors import RoomNetError, needs_extra, run_command
+from roomnet_jax.io import buckets, files, model_files
 
 
 def main(arguments: Sequence[str]) -> int:

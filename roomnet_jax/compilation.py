@@ -16,7 +16,7 @@ import jax
 import numpy as np
 import platformdirs
 
-from roomnet_jax.files import replacing
+from roomnet_jax.io.files import replacing
 
 _KEPT_FOR = 30 * 86400  # seconds after its last use
 _folder: Path | None = None

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import tqdm
 
-from roomnet_jax import files, photos
+from roomnet_jax.datasets import model_labels
 from roomnet_jax.errors import RoomNetError, run_command
-from roomnet_jax.normals import model_labelled
-from roomnet_jax.normals.model_labelled import Labels
-from roomnet_jax.results.finding import find_photos
-from roomnet_jax.scene.model import SceneModel
-
-_KEPT_SIZE = 448
+from roomnet_jax.formats.photo_search import find_photos
+from roomnet_jax.io import files, photos
+from roomnet_jax.models.normals import model_labelled
+from roomnet_jax.models.scene.model import SceneModel
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -31,11 +29,11 @@ def main(arguments: Sequence[str]) -> int:
     model = SceneModel.load()
     for each in tqdm.tqdm(found, unit="photo"):
         # Named by its content, a photo that is there twice cannot be both learnt and held back.
-        path = args.out.expanduser() / (files.digest(each.photo)[:32] + model_labelled.SUFFIX)
+        path = args.out.expanduser() / (files.digest(each.photo)[:32] + model_labels.SUFFIX)
         if not path.exists():
-            photo = photos.shrink(photos.read_photo(each.photo), _KEPT_SIZE)
-            said = model.outputs(photo)
-            model_labelled.write(path, photo, Labels(said["normals"], said["room_normals"], said["camera"]))
+            photo = photos.shrink(photos.read_photo(each.photo), model_labels.KEPT_SIZE)
+            outputs = model.outputs(photo)
+            model_labels.write(path, photo, {name: outputs[name] for name in model_labelled.MAPS})
     return 0
 
 

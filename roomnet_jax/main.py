@@ -27,11 +27,11 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _task_class(config: Any) -> Callable[[Any], Any]:
-    from roomnet_jax.edges.task import EdgeTask
-    from roomnet_jax.normals.task import StageTask
-    from roomnet_jax.roomnet.frozen.task import FrozenTask
-    from roomnet_jax.roomnet.task import RoomNetTask
-    from roomnet_jax.scene.training.task import SceneTask
+    from roomnet_jax.models.edges.task import EdgeTask
+    from roomnet_jax.models.frozen.task import FrozenTask
+    from roomnet_jax.models.normals.task import StageTask
+    from roomnet_jax.models.roomnet.task import RoomNetTask
+    from roomnet_jax.models.scene.training.task import SceneTask
 
     tasks: dict[str, Callable[[Any], Any]] = {
         "scene": SceneTask,
@@ -45,11 +45,10 @@ def _task_class(config: Any) -> Callable[[Any], Any]:
 
 
 def _room_fitter(name: str) -> Callable[[Any], Any]:
-    from roomnet_jax.geometry.fit.box import fit_box
-    from roomnet_jax.photos import size_of
+    from roomnet_jax.fitting.room import fit_room
 
     model = load(None if name == "shipped" else name).model
-    return lambda photo: fit_box(model(photo), size_of(photo)).room
+    return lambda photo: fit_room(model(photo), photo).box.room
 
 
 if __name__ == "__main__":

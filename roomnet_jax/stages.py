@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from roomnet_jax import buckets
 from roomnet_jax import main as training
 from roomnet_jax.errors import needs_extra, run_command
+from roomnet_jax.io import buckets
 
 ABLATIONS = ("fusion", "fusion_layout", "fusion_edges", "fusion_vp", "full_no_global")
 
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str]) -> int:
     with needs_extra("train"):
         from roomnet_jax.datasets import catalogue
         from roomnet_jax.evaluation import baseline, normal_scores
-        from roomnet_jax.normals.pipeline import Pipeline
+        from roomnet_jax.models.normals.pipeline import Pipeline
         from roomnet_jax.training import common, flags
 
     epilog = "Any --config.FIELD=VALUE goes to every stage. A second run resumes."

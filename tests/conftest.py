@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import os
@@ -15,15 +16,17 @@ from roomnet_jax import main
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
-from roomnet_jax.geometry.evidence import CameraEstimate, Evidence
+from roomnet_jax.geometry.evidence import CameraEstimate, PictureSummary, SceneEvidence
 from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.maps import RoomMaps, plane_maps
+from roomnet_jax.geometry.reconstruction import FittedRoom, Reconstruction
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import NOWHERE, Shell
-from roomnet_jax.results.findings import Findings
-from roomnet_jax.results.known import Known
-from roomnet_jax.results.result import Result
-from roomnet_jax.results.visible import Visible
+from roomnet_jax.measuring import picture_scale
+from roomnet_jax.measuring.given import Given
+from roomnet_jax.predicting.openings import find_openings
+from roomnet_jax.predicting.visible import visible_maps
+from roomnet_jax.results.result import make_result
 
 ROOT = Path(__file__).parent.parent
 
@@ -169,15 +172,19 @@ def evidence_of():
         ids = np.uint8([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 3)[shell.surface_ids((192, 192))]
         centre = (np.array([camera.cx, camera.cy]) - (np.array(camera.size) - 1) / 2) / diagonal
         numbers = np.r_[np.log(camera.focal / diagonal), centre, camera.pitch, camera.roll]
-        return Evidence(
+        normals = shell.normal_map((192, 192))
+        return SceneEvidence(
             room=RoomMaps(*map(np.float32, room)),
             blur=0.9,
             room_depth=np.float32(room_depth),
-            normals=shell.normal_map((192, 192)),
+            normals=normals,
             depth=np.float32(depth),
             classes=np.eye(16, dtype=np.float32)[ids - 1],
+            finishes=np.broadcast_to(np.float32([1, 0, 0]), normals.shape),
             furniture=np.zeros((192, 192), np.float32),
             camera=CameraEstimate(numbers, np.array([0.05, 0.01, 0.01, 0.02, 0.01])),
+            summary=PictureSummary(np.eye(4)[0], 0, np.zeros(768)),
+            mirror_disagreement=0,
         )
 
     return make
@@ -187,12 +194,15 @@ def evidence_of():
 def result_of():
     """The result for a box that is known exactly, or for a shell inside it."""
 
-    def make(room, photo=None, warnings=(), evidence=None, shell=None, framing=None, **known):
-        framing = framing or Framing(room.camera.size)
+    def make(room, photo=None, warnings=(), evidence=None, shell=None, framing=None, deviations=(), **given):
+        framing, shell = framing or Framing(room.camera.size), shell or Shell.of_box(room)
         photo = np.zeros((*framing.size[::-1], 3), np.uint8) if photo is None else photo
-        visible = Visible(evidence or Evidence(), framing.view(photo), shell or Shell.of_box(room))
-        found = Findings(photo, framing, room.layout(), visible, (room,), "x.jpg", confidence=1.0, warnings=warnings)
-        return Result.of(found, Known(**known))
+        view = framing.view(photo)
+        maps = visible_maps(evidence, view, shell)
+        fitted = FittedRoom(shell, (room, *deviations), openings=find_openings(evidence, shell) if evidence else ())
+        fitted = dataclasses.replace(fitted, picture_scale=picture_scale.estimate(fitted, evidence))
+        found = Reconstruction(photo, framing, view, room.layout(), fitted, maps, 1.0, warnings)
+        return make_result(found, Given(**given), "x.jpg", None)
 
     return make
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
 from roomnet_jax import RoomNetError
-from roomnet_jax.photos import read, read_photo
+from roomnet_jax.io.photos import read, read_photo
 
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP"]
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import tqdm
 
-from roomnet_jax import photos
 from roomnet_jax.datasets import catalogue, counterexamples, panorama_views
 from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.datasets.views import all_views
+from roomnet_jax.formats.reasons import Verdict
 from roomnet_jax.geometry.metrics import Ids, pixel_errors
-from roomnet_jax.photos import Photo
+from roomnet_jax.io import photos
+from roomnet_jax.io.photos import Photo
 from roomnet_jax.predicting.confidence import Features
 from roomnet_jax.predicting.predictor import Predictor
-from roomnet_jax.results.reasons import Verdict
 
 _VIEWS = {"hedau": 4, "nyuv2": 3}
 _PANORAMA_VIEWS = 10

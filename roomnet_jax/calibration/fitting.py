@@ -8,8 +8,8 @@ import scipy.special
 from jaxtyping import Float
 
 from roomnet_jax.calibration.cases import Case
+from roomnet_jax.formats.reasons import TRUSTED
 from roomnet_jax.predicting.confidence import GOOD, PICTURES, ConfidenceModel
-from roomnet_jax.results.reasons import TRUSTED
 
 _FALSE_ALARMS = 0.05  # The share of good layouts that may be doubted. On rooms that it has not seen, it is larger.
 _FOLDS = 5

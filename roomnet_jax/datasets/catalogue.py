@@ -13,7 +13,6 @@ import tensorflow_datasets as tfds
 from google.protobuf.json_format import ParseError
 from scipy.io.matlab import MatReadError
 
-from roomnet_jax import buckets, files
 from roomnet_jax.datasets import example
 from roomnet_jax.datasets.labels import depth_folder, own_photos, pairing, splits
 from roomnet_jax.datasets.sources.builder import RoomBuilder
@@ -24,6 +23,7 @@ from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
 from roomnet_jax.datasets.sources.panoramas import Panoramas
 from roomnet_jax.datasets.sources.rendered import Rendered
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io import buckets, files
 
 BUILDERS: dict[str, type[RoomBuilder]] = {
     builder.name: builder for builder in (Hedau, Houses, Lsun, Nyuv2, Panoramas, Rendered)

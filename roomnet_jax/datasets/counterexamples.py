@@ -6,12 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.cameras import barrel_pixels, random_aspect
 from roomnet_jax.datasets.sources.panoramas import find_panoramas, sample
+from roomnet_jax.formats.photo_search import find_photos
 from roomnet_jax.geometry.camera import rotation_matrix
-from roomnet_jax.photos import Photo
-from roomnet_jax.results.finding import find_photos
+from roomnet_jax.io import photos
+from roomnet_jax.io.photos import Photo
 
 Named = Iterator[tuple[str, Photo]]
 

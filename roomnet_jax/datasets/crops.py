@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.cameras import random_aspect
 from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.camera import Camera, cell_centres, rescaling
 from roomnet_jax.geometry.directions import Normals
+from roomnet_jax.io import photos
 
 _SMALLEST = 0.42  # of the photo's area, where the crop's shape allows
 
@@ -50,14 +50,9 @@ class Crop:
         matrix = rescaling(self.old.size, photos.size_of(values)) @ self.homography @ rescaling(size, self.new.size)
         return cv2.warpPerspective(values, matrix, size, flags=interpolation | cv2.WARP_INVERSE_MAP, borderMode=border)
 
-    def normals(
-        self,
-        normals: Normals,
-        size: tuple[int, int],
-        interpolation: int = cv2.INTER_LINEAR,
-        border: int = cv2.BORDER_REPLICATE,
-    ) -> Normals:
-        return self.warp(normals, size, interpolation, border) @ self.rotation.astype(np.float32)
+    def normals(self, normals: Normals, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> Normals:
+        """Beyond the photo they are zero, for unknown."""
+        return self.warp(normals, size, interpolation, cv2.BORDER_CONSTANT) @ self.rotation.astype(np.float32)
 
     def depth(self, depth: Float[np.ndarray, "rows columns"], size: tuple[int, int]) -> Float[np.ndarray, "_ _"]:
         ratios = cell_centres(*self.new.size, *size) @ self.homography[2]

@@ -15,7 +15,7 @@ from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import MAX_KEYPOINTS, ROOM_TYPES
-from roomnet_jax.photos import Photo
+from roomnet_jax.io.photos import Photo
 
 ROOM, FURNITURE = 1, 2
 """The values of `Example.furniture`."""
@@ -137,7 +137,9 @@ def _encode_plan(plan: Plan) -> dict[str, Any]:
 
 
 def _decode_plan(record: dict[str, Any]) -> Plan:
-    openings = tuple(Opening(int(wall), Class(int(kind)), *extent) for wall, kind, *extent in record["openings"].tolist())
+    openings = tuple(
+        Opening(int(wall), Class(int(kind)), *extent) for wall, kind, *extent in record["openings"].tolist()
+    )
     return Plan(record["corners"].astype(float), float(record["floor"]), record["ceiling"].astype(float), openings)
 
 

@@ -13,7 +13,7 @@ from roomnet_jax.datasets.sources.builder import is_held_out
 from roomnet_jax.datasets.sources.panoramas import corner_rays, find_panoramas, read_corners
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import rotation_matrix
-from roomnet_jax.photos import Photo, read_photo
+from roomnet_jax.io.photos import Photo, read_photo
 
 _MOST_CORNERS = 12
 _WORST_CORNER = np.radians(2.5)

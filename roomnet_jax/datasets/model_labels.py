@@ -8,9 +8,9 @@ import numpy as np
 import safetensors.numpy
 from PIL import Image
 
-from roomnet_jax import files, photos
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.photos import Photo
+from roomnet_jax.io import files, photos
+from roomnet_jax.io.photos import Photo
 
 SUFFIX = ".safetensors"
 KEPT_SIZE = 448

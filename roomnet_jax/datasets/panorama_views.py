@@ -15,7 +15,7 @@ from roomnet_jax.datasets.plans import Plan
 from roomnet_jax.datasets.sources.panoramas import sample
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.shell import Planes, Shell
-from roomnet_jax.photos import Photo
+from roomnet_jax.io.photos import Photo
 
 _BAND = 0.3  # metres; the top of the walls, which is stretched up to meet a sloping ceiling
 

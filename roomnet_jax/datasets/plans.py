@@ -11,7 +11,7 @@ from jaxtyping import Float, UInt8
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.room import FACE_NORMALS, Room
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, NOWHERE, SECOND_CEILING, Planes, Shell
+from roomnet_jax.geometry.shell import NOWHERE, PlaneId, Planes, Shell
 
 _BEARINGS = 8192
 
@@ -58,7 +58,7 @@ class Plan:
         bearings = (np.arctan2(x, -z) * (_BEARINGS / 2 / np.pi)).round().astype(int)
         ids = self._wall_by_bearing[bearings]
         nearness = towards[:, 0][ids] * x + towards[:, 2][ids] * z
-        for plane in (FLOOR, CEILING, SECOND_CEILING):
+        for plane in (PlaneId.FLOOR, PlaneId.CEILING, PlaneId.SECOND_CEILING):
             own = towards[plane, 0] * x + towards[plane, 1] * y + towards[plane, 2] * z
             ids[own > nearness] = plane
             nearness = np.maximum(own, nearness)
@@ -70,9 +70,9 @@ class Plan:
         steps = ahead + np.arange(-_BEARINGS // 4, _BEARINGS // 4)
         nearest = self._wall_by_bearing[steps % _BEARINGS]
         changes = np.flatnonzero(np.diff(nearest))
-        planes = np.vstack([self.planes[:FIRST_WALL], self.planes[nearest[np.r_[0, changes + 1]]]])
+        planes = np.vstack([self.planes[: PlaneId.FIRST_WALL], self.planes[nearest[np.r_[0, changes + 1]]]])
         shell = Shell.of_walls(camera, planes, ((steps[changes] + 0.5) * 2 * np.pi / _BEARINGS).tolist())
-        headings = np.unwrap(np.arctan2(-shell.planes[FIRST_WALL:, 0], shell.planes[FIRST_WALL:, 2]))
+        headings = np.unwrap(np.arctan2(-shell.planes[PlaneId.FIRST_WALL :, 0], shell.planes[PlaneId.FIRST_WALL :, 2]))
         return dataclasses.replace(shell, is_box=bool(np.allclose(np.diff(headings), np.pi / 2, atol=0.15)))
 
     def box(self, camera: Camera) -> Room | None:
@@ -101,6 +101,6 @@ class Plan:
         (x0, z0), (x1, z1) = self.corners.T, np.roll(self.corners, -1, axis=0).T
         side = x0 * z1 - z0 * x1
         is_between = ((x0 * z - z0 * x) * side >= 0) & ((x * z1 - z * x1) * side >= 0)
-        walls = self.planes[FIRST_WALL:]
+        walls = self.planes[PlaneId.FIRST_WALL :]
         nearness = -(walls[:, 0] * x + walls[:, 2] * z) / walls[:, 3]
-        return (FIRST_WALL + np.where(is_between, nearness, 0).argmax(1)).astype(np.uint8)
+        return (PlaneId.FIRST_WALL + np.where(is_between, nearness, 0).argmax(1)).astype(np.uint8)

@@ -2,23 +2,20 @@
 
 import dataclasses
 import functools
-from typing import Any
 
 import cv2
 import grain
 import numpy as np
 
-from roomnet_jax import colours
-from roomnet_jax.datasets.cameras import random_aspect
+from roomnet_jax.datasets.crops import Crop, random_crop
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.geometry import polygons
-from roomnet_jax.geometry.camera import Camera, cell_centres, rescale
+from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.layout import MIRRORED_IDS
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.photos import Photo
+from roomnet_jax.io import colours
+from roomnet_jax.io.photos import Photo
 
 _LABEL_SIZE = 160
-_SMALLEST_CROP = 0.42  # of the photo's area, where the crop's shape allows
 
 
 def all_views(examples: grain.MapDataset[Example], count: int) -> grain.MapDataset[Example]:
@@ -60,17 +57,12 @@ def mirror(example: Example) -> Example:
 
 def reframe(example: Example, camera: Camera) -> Example:
     """What another camera at the same spot sees. Its view must lie within the photo."""
-    old = example.camera
-    assert old is not None
-    to_old = np.linalg.solve(old.pixel_to_ray, camera.pixel_to_ray)
-    flags, border = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-    image = cv2.warpPerspective(example.image, to_old, camera.size, flags=flags, borderMode=border)
-    cells = cell_centres(*camera.size, _LABEL_SIZE, _LABEL_SIZE) @ to_old.T
+    assert example.camera is not None
+    crop = Crop(example.camera, camera)
+    cells = _LABEL_SIZE, _LABEL_SIZE
 
-    def warp(labels: Any) -> Any:
-        size = labels.shape[1::-1]
-        nearest = np.round(rescale(cells[..., :2] / cells[..., 2:], old.size, size)).clip(0, np.subtract(size, 1))
-        return labels[nearest[..., 1].astype(int), nearest[..., 0].astype(int)]
+    def warp(ids: np.ndarray) -> np.ndarray:
+        return crop.warp(ids, cells, cv2.INTER_NEAREST)
 
     room, names = None, np.arange(len(MIRRORED_IDS), dtype=np.uint8)
     if example.room:
@@ -80,35 +72,18 @@ def reframe(example: Example, camera: Camera) -> Example:
         names[:] = 0
         for surface, face in example.room.faces().items():
             names[surface] = renamed.get(face, 0)
-    normals = warp(example.normals) @ np.float32(old.rotation.T @ camera.rotation)
-    maps = names[warp(example.surfaces)], warp(example.furniture), normals, warp(example.depth) / cells[..., 2]
-    return Example(example.name, image, camera, room, room.layout() if room else None, *maps, warp(example.classes))
-
-
-def random_crop(camera: Camera, rng: np.random.Generator) -> Camera:
-    """Mostly the camera turns to aim at the crop, as a photographer would; else the crop is off-centre."""
-    size = np.array(camera.size)
-    shape = np.array([random_aspect(rng), 1])
-    crop = shape * (size / shape).min()
-    crop *= rng.uniform(min(np.sqrt(_SMALLEST_CROP * size.prod() / crop.prod()), 1), 1)
-    place = rng.uniform(-1, 1, 2) if rng.random() < 0.8 else np.array([rng.uniform(-1, 1), -1])  # Often floorless.
-    centre = (size - 1) / 2 + place * (size - crop) / 2
-    x, y, z = camera.pixel_to_ray @ (*centre, 1)
-    aims, roll = rng.random() < 0.75, camera.roll + np.radians(rng.normal(0, 2))
-    while True:
-        width, height = np.round(crop).astype(int).tolist()
-        middle = (width - 1) / 2, (height - 1) / 2
-        if aims:
-            new = Camera(width, height, camera.focal, *middle, np.arctan2(-x, -z), np.arctan2(y, np.hypot(x, z)), roll)
-        else:
-            cx, cy = np.add(middle, (camera.cx, camera.cy)) - centre
-            new = dataclasses.replace(camera, width=width, height=height, cx=cx, cy=cy)
-        corners = np.linalg.solve(
-            camera.pixel_to_ray, new.pixel_to_ray @ np.c_[polygons.frame(width, height), np.ones(4)].T
-        )
-        if (np.abs((corners[:2] / corners[2]).T - (size - 1) / 2) < 0.51 * size).all():
-            return new
-        crop *= 0.96
+    return Example(
+        example.name,
+        crop.warp(example.image, camera.size, cv2.INTER_CUBIC),
+        camera,
+        room,
+        room.layout() if room else None,
+        surfaces=names[warp(example.surfaces)],
+        furniture=warp(example.furniture),
+        normals=crop.normals(example.normals, cells, cv2.INTER_NEAREST),
+        depth=crop.depth(example.depth, cells),
+        classes=warp(example.classes),
+    )
 
 
 def _recolour(image: Photo, rng: np.random.Generator) -> Photo:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import tqdm
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.labels import depth_folder, own_photos, pairing
 from roomnet_jax.datasets.labels.pairing import Entry
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation import reports
+from roomnet_jax.formats.normal_pictures import to_picture
 from roomnet_jax.geometry import directions
-from roomnet_jax.results.normal_pictures import to_picture
+from roomnet_jax.io import photos
 
 
 def check_labels(folder: Path, report: Path) -> int:

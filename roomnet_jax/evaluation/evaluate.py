@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import tqdm
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation import normal_scores, reports
 from roomnet_jax.evaluation.predictions import Answer
 from roomnet_jax.evaluation.scores import Prediction, Score, score, summarise
 from roomnet_jax.evaluation.visible_scores import ClassScores, DepthScores
+from roomnet_jax.formats.normal_pictures import to_picture
 from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.room_types import ROOM_TYPES
-from roomnet_jax.results.normal_pictures import to_picture
+from roomnet_jax.io import photos
 
 _WORST = 12
 

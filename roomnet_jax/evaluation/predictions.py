@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.datasets.labels import label_files
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation.scores import Prediction
+from roomnet_jax.formats import label_files
+from roomnet_jax.formats.normal_pictures import read_normals
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.metrics import Ids
-from roomnet_jax.results.normal_pictures import read_normals
+from roomnet_jax.io import photos
 from roomnet_jax.results.result import Result
 
 

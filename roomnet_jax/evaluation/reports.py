@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.files import replacing
+from roomnet_jax.export.overlay import tint
 from roomnet_jax.geometry.metrics import Ids
-from roomnet_jax.photos import Photo, shrink, to_jpeg
-from roomnet_jax.results.overlay import tint
+from roomnet_jax.io.files import replacing
+from roomnet_jax.io.photos import Photo, shrink, to_jpeg
 
 _SIGNATURE = b'<!doctype html><meta charset="utf-8"><meta name="generator" content="roomnet-jax">'
 _STYLE = (

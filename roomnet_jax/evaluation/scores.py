@@ -9,7 +9,7 @@ import numpy as np
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry import metrics
 from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.photos import resize_ids
+from roomnet_jax.io.photos import resize_ids
 
 MEASURES = ("keypoint_error", "pixel_error", "pixel_error_gaps_counted", "type_accuracy")
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.geometry.classes import Class
+from roomnet_jax.io import photos
 
 _OPENINGS = [Class.DOOR, Class.WINDOW, Class.MIRROR]
 

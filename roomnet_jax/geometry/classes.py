@@ -2,6 +2,10 @@
 
 import enum
 
+import cv2
+import numpy as np
+from jaxtyping import Bool, UInt8
+
 
 class Class(enum.IntEnum):
     """The ids of `classes.png`. A network's channel is the id less 1."""
@@ -40,3 +44,9 @@ FLAT = (*BARE, Class.PICTURE, Class.RUG)
 """What lies in the plane of a wall, the floor or the ceiling."""
 OWN_SURFACE = (*BARE, Class.DOOR, Class.WINDOW)
 """The room's own surface, which `visible.png` marks. Everything else hides it."""
+CLASS_OF_SURFACE = np.array([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 253, np.uint8)
+"""For each id of `surfaces.png` or `walls.png`."""
+
+
+def is_any(ids: UInt8[np.ndarray, "height width"], wanted: tuple[Class, ...]) -> Bool[np.ndarray, "height width"]:
+    return cv2.LUT(ids, np.isin(np.arange(256), wanted).astype(np.uint8)).view(bool)

@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float, UInt8
 from scipy.spatial.transform import Rotation
 
 from roomnet_jax.geometry.camera import Camera, cell_centres, ray_matrix, rotation_matrix
-from roomnet_jax.geometry.room import BACK, CEILING, FACE_NORMALS, FLOOR, LEFT, Room
+from roomnet_jax.geometry.room import FACE_NORMALS, Face, Room
 from roomnet_jax.geometry.room_types import Surface
 
 _USUAL_CAMERA_HEIGHT = 1.35  # metres
@@ -75,13 +75,13 @@ def room_from_depth(
     facing = normals @ camera.rotation.T @ FACE_NORMALS.T > np.cos(np.radians(25))
 
     distances = np.full(6, np.inf)
-    for face in range(BACK):
-        on_face = surfaces == face + 1 if face < LEFT else (surfaces == Surface.FRONT_WALL) & facing[:, face]
+    for face in range(Face.BACK):
+        on_face = surfaces == face + 1 if face < Face.LEFT else (surfaces == Surface.FRONT_WALL) & facing[:, face]
         if on_face.mean() > 0.004:
             distances[face] = np.median(reach[on_face, face])
-    if np.isinf(distances[FLOOR]):  # Furniture may hide a floor that the empty room would show.
-        distances[FLOOR] = max(_USUAL_CAMERA_HEIGHT, np.percentile(reach[:, FLOOR], 99))
-    if np.isinf(distances[CEILING + 1 :]).all() or distances.min() < 0.2:
+    if np.isinf(distances[Face.FLOOR]):  # Furniture may hide a floor that the empty room would show.
+        distances[Face.FLOOR] = max(_USUAL_CAMERA_HEIGHT, np.percentile(reach[:, Face.FLOOR], 99))
+    if np.isinf(distances[Face.CEILING + 1 :]).all() or distances.min() < 0.2:
         return None
 
     fraction = (reach / distances).max(1)  # of the way from the camera to the box

@@ -33,3 +33,11 @@ def align(normals: Normals, axes: Axes) -> Normals:
     """Each normal, moved to the nearest of the six directions along the axes."""
     directions = np.concatenate([axes, -axes]).astype(np.float32)
     return directions[(normals @ directions.T).argmax(-1)]
+
+
+def plane_axes(normal: Float[np.ndarray, "3"]) -> Float[np.ndarray, "2 3"]:
+    """To the right and down, for someone who faces the plane."""
+    # Walls stand upright. A floor has its far end at the top, and a ceiling at the bottom, as in the photo.
+    down = np.array([0, 0, np.sign(normal[1])]) if normal[1] else np.array([0, -1, 0])
+    down = unit(down - normal * (normal @ down))
+    return np.array([np.cross(normal, down), down])

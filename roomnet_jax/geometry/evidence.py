@@ -1,4 +1,4 @@
-"""What a model says about a photo. Every model gives this, so nothing after it asks which model it came from."""
+"""What a model says about a photo. Each kind of evidence has all of its fields."""
 
 import dataclasses
 from typing import NamedTuple, Protocol
@@ -8,24 +8,21 @@ from jaxtyping import Float, UInt8
 
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.maps import BLUR, RoomMaps
+from roomnet_jax.geometry.maps import RoomMaps
 
 Grid = Float[np.ndarray, "rows columns"]
 """It covers the whole photo, at a size of its own."""
 
 
 class CameraEstimate(NamedTuple):
-    """Five numbers each: the log focal length, the principal point's offset right and down, the pitch and the roll.
-
-    Lengths are fractions of the picture's diagonal.
-    """
+    """Five numbers each, as in `Camera.numbers`."""
 
     mean: Float[np.ndarray, "5"]
     error: Float[np.ndarray, "5"]
     """The mean absolute error that the model expects."""
 
 
-class Impression(NamedTuple):
+class PictureSummary(NamedTuple):
     """Of the picture as a whole."""
 
     turns: Float[np.ndarray, "4"]
@@ -36,33 +33,41 @@ class Impression(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Evidence:
-    """Whatever a model does not know is None or empty. Depths are log(metres / focal length in diagonals)."""
+class KeypointEvidence:
+    """A RoomNet's."""
 
-    # The room as if it were empty.
-    room: RoomMaps | None = None
-    blur: float = BLUR
+    layouts: dict[str, Layout]
+    """By the name of their decoder. They are in the pixels of the picture that the model was given."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class DenseEvidence:
+    """Maps of the room as if it were empty, and of what is visible."""
+
+    room: RoomMaps
+    blur: float
     """Of the edges in `room`, in cells."""
-    room_depth: Grid | None = None
-    layouts: dict[str, Layout] = dataclasses.field(default_factory=dict)
-    """From keypoints, by the name of their decoder. They are in the pixels of the picture that the model was given."""
-    type_chances: Float[np.ndarray, "11"] | None = None
-
-    # What is visible.
-    normals: Normals | None = None
-    depth: Grid | None = None
-    classes: Float[np.ndarray, "rows columns 16"] | None = None
-    furniture: Grid | None = None
+    normals: Normals
+    furniture: Grid
     """The chance that something hides the room's own surface."""
-    finished: dict[str, Normals] = dataclasses.field(default_factory=dict)
-    """Maps that go into the result as they are, by name."""
 
-    mirror_disagreement: float = 0
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class SceneEvidence(DenseEvidence):
+    """The scene network's. Depths are log(metres / focal length in diagonals)."""
+
+    room_depth: Grid
+    depth: Grid
+    classes: Float[np.ndarray, "rows columns 16"]
+    finishes: Float[np.ndarray, "rows columns 3"] | None
+    """None from a network that has not learnt them."""
+    camera: CameraEstimate
+    summary: PictureSummary
+    mirror_disagreement: float
     """The mean distance between the empty room's normals for the photo and those for its mirror image."""
-    camera: CameraEstimate | None = None
-    impression: Impression | None = None
-    embedding: Float[np.ndarray, " features"] | None = None
-    """The mean of a frozen encoder's features."""
+
+
+Evidence = KeypointEvidence | DenseEvidence
 
 
 class Model(Protocol):

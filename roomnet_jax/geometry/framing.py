@@ -68,6 +68,9 @@ class Framing:
         in_view, in_picture = self._centres
         return (points - in_picture) @ self._rotation + in_view
 
+    def layout_in_view(self, layout: Layout) -> Layout:
+        return layout.moved(self.to_view, self.view_size)
+
     def points(self, points: Points) -> Points:
         """This and the methods below go from the view to the picture as given."""
         in_view, in_picture = self._centres
@@ -89,9 +92,7 @@ class Framing:
         return np.concatenate([normals[..., :2] @ self._rotation.astype(normals.dtype), normals[..., 2:]], axis=-1)
 
     def layout(self, layout: Layout) -> Layout:
-        surfaces = {surface: self.points(polygon) for surface, polygon in layout.surfaces.items()}
-        keypoints = None if layout.keypoints is None else self.points(layout.keypoints)
-        return Layout(*self.size, surfaces, layout.type, keypoints)
+        return layout.moved(self.points, self.size)
 
     def camera(self, camera: Camera) -> Camera:
         cx, cy = self.points(np.array([camera.cx, camera.cy])).tolist()

@@ -1,6 +1,7 @@
 """A room's layout in a picture: its surfaces' polygons and, for the 11 types, its keypoints."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import UInt8
@@ -52,10 +53,13 @@ class Layout:
             ids[polygons.fill(rescale(polygon, self.size, (width, height)), width, height)] = surface
         return ids
 
+    def moved(self, move: Callable[[Points], Points], size: tuple[int, int]) -> "Layout":
+        """In a picture of another (width, height), where each point lies as `move` says."""
+        surfaces = {surface: move(polygon) for surface, polygon in self.surfaces.items()}
+        return Layout(*size, surfaces, self.type, None if self.keypoints is None else move(self.keypoints))
+
     def resized(self, size: tuple[int, int]) -> "Layout":
-        surfaces = {surface: rescale(polygon, self.size, size) for surface, polygon in self.surfaces.items()}
-        keypoints = None if self.keypoints is None else rescale(self.keypoints, self.size, size)
-        return Layout(*size, surfaces, self.type, keypoints)
+        return self.moved(lambda points: rescale(points, self.size, size), size)
 
     def mirrored(self) -> "Layout":
         def flip(points: Points) -> Points:

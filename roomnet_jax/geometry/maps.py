@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, Shell
+from roomnet_jax.geometry.shell import PlaneId, Shell
 
 BLUR = 0.6
 """The standard deviation of an edge's blur, in cells. It lets a coarse map place an edge between cells."""
@@ -49,7 +49,11 @@ def plane_maps(
     for each in np.flatnonzero(np.bincount(ids.ravel())):
         pooled = cv2.resize((ids == each).astype(np.float32), (grid, grid), interpolation=cv2.INTER_AREA)
         shares[..., each] = cv2.GaussianBlur(pooled, (0, 0), blur)
-    floor, ceiling, walls = shares[..., FLOOR], shares[..., CEILING:FIRST_WALL].sum(-1), shares[..., FIRST_WALL:]
+    floor, ceiling, walls = (
+        shares[..., PlaneId.FLOOR],
+        shares[..., PlaneId.CEILING : PlaneId.FIRST_WALL].sum(-1),
+        shares[..., PlaneId.FIRST_WALL :],
+    )
     wall = walls.sum(-1)
     edges = np.dstack([floor * wall, (wall**2 - (walls**2).sum(-1)) / 2, ceiling * wall])
     return RoomMaps(np.dstack([floor, wall, ceiling]), (4 * edges).clip(0, 1), shares @ normals)

@@ -1,6 +1,7 @@
 """Polygons in a picture. All run clockwise on the screen, so the inside is on the right hand of each side."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, UInt8
@@ -12,6 +13,12 @@ Point = Float[np.ndarray, "2"]
 def frame(width: int, height: int) -> Points:
     """The outline of the whole picture."""
     return np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+
+
+def rectangle(low: Any, high: Any) -> Points:
+    """Clockwise from the top left."""
+    (left, top), (right, bottom) = low, high
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 
 def area(polygon: Points) -> float:

@@ -5,6 +5,7 @@ So each face covers a convex polygon, cut from the picture by one line for every
 """
 
 import dataclasses
+import enum
 import functools
 import itertools
 
@@ -17,7 +18,18 @@ from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.polygons import Points
 from roomnet_jax.geometry.room_types import ROOM_TYPES, Surface
 
-FLOOR, CEILING, LEFT, FRONT, RIGHT, BACK = range(6)
+
+class Face(enum.IntEnum):
+    """Of a box."""
+
+    FLOOR = 0
+    CEILING = 1
+    LEFT = 2
+    FRONT = 3
+    RIGHT = 4
+    BACK = 5
+
+
 FACE_NORMALS = np.array([[0, 1, 0], [0, -1, 0], [1, 0, 0], [0, 0, 1], [-1, 0, 0], [0, 0, -1]], float)
 """In the world, pointing into the room."""
 
@@ -69,12 +81,12 @@ class Room:
 
     def _name(self, seen: dict[int, Points]) -> dict[Surface, int]:
         def bearing(wall: int) -> float:
-            return ((wall - FRONT) * np.pi / 2 + self.camera.yaw + np.pi) % (2 * np.pi)
+            return ((wall - Face.FRONT) * np.pi / 2 + self.camera.yaw + np.pi) % (2 * np.pi)
 
-        walls = sorted(seen.keys() - {FLOOR, CEILING}, key=bearing)
+        walls = sorted(seen.keys() - {Face.FLOOR, Face.CEILING}, key=bearing)
         if len(walls) == 4:
             raise ValueError("All four walls are in view, and a layout has names for three.")
-        level = {Surface(face + 1): face for face in (FLOOR, CEILING) if face in seen}
+        level = {Surface(face + 1): face for face in (Face.FLOOR, Face.CEILING) if face in seen}
         return level | dict(zip(WALL_NAMES[len(walls)], walls, strict=True))
 
     def layout(self) -> Layout:
@@ -125,10 +137,10 @@ class Room:
     def turned(self, turns: int) -> "Room":
         """The same room, with the world turned so that yaw is less by this many right angles."""
         camera = dataclasses.replace(self.camera, yaw=self.camera.yaw - turns * np.pi / 2)
-        return Room(camera, (*self.distances[:LEFT], *np.roll(self.distances[LEFT:], turns).tolist()))
+        return Room(camera, (*self.distances[: Face.LEFT], *np.roll(self.distances[Face.LEFT :], turns).tolist()))
 
     def mirrored(self) -> "Room":
-        order = (FLOOR, CEILING, RIGHT, FRONT, LEFT, BACK)
+        order = (Face.FLOOR, Face.CEILING, Face.RIGHT, Face.FRONT, Face.LEFT, Face.BACK)
         return Room(self.camera.mirrored(), tuple(self.distances[face] for face in order))
 
 

@@ -4,6 +4,7 @@ The picture is tiled by convex pieces, each of which lies on one plane.
 """
 
 import dataclasses
+import enum
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,13 +15,21 @@ from jaxtyping import Float, UInt8
 
 from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.camera import Camera, cell_centres, rescale
-from roomnet_jax.geometry.directions import Normals
+from roomnet_jax.geometry.directions import Normals, plane_axes
 from roomnet_jax.geometry.polygons import Points
 from roomnet_jax.geometry.room import FACE_NORMALS, WALL_NAMES, Room
 from roomnet_jax.geometry.room_types import Surface
 
-FLOOR, CEILING, SECOND_CEILING, FIRST_WALL = range(1, 5)
-"""Plane ids. 0 is unknown, and the walls go from left to right."""
+
+class PlaneId(enum.IntEnum):
+    """0 is unknown, and the walls go on from the first, from left to right."""
+
+    FLOOR = 1
+    CEILING = 2
+    SECOND_CEILING = 3
+    FIRST_WALL = 4
+
+
 Planes = Float[np.ndarray, "ids 4"]
 """For each id, the normal that points into the room, and the distance from the camera."""
 NOWHERE = (0.0, 0.0, 0.0, np.inf)
@@ -58,9 +67,9 @@ class Shell:
         """One wall gives way to the next at each of the `bearings`, which rise to the right of the world's -z."""
         nearness = -planes[:, :3] @ camera.pixel_to_ray / planes[:, 3:]
         sides = [np.array([np.cos(each), 0, np.sin(each)]) @ camera.pixel_to_ray for each in bearings]
-        level = [plane for plane in range(FLOOR, FIRST_WALL) if np.isfinite(planes[plane, 3])]
+        level = [plane for plane in range(PlaneId.FLOOR, PlaneId.FIRST_WALL) if np.isfinite(planes[plane, 3])]
         pieces = []
-        for number, wall in enumerate(range(FIRST_WALL, len(planes))):
+        for number, wall in enumerate(range(PlaneId.FIRST_WALL, len(planes))):
             limits = [*sides[max(number - 1, 0) : number], *(-side for side in sides[number : number + 1])]
             for plane in (*level, wall):
                 lines = [*limits, *(nearness[plane] - nearness[other] for other in (*level, wall))]
@@ -68,9 +77,9 @@ class Shell:
                 if polygons.area(polygon) > _SLIVER:
                     pieces.append(Piece(plane, polygon))
 
-        seen = sorted({*range(FIRST_WALL), *(piece.plane for piece in pieces)})
+        seen = sorted({*range(PlaneId.FIRST_WALL), *(piece.plane for piece in pieces)})
         pieces = [Piece(seen.index(plane), polygon) for plane, polygon in pieces]
-        names = *LEVEL_NAMES, *_names_by_facing(planes[seen[FIRST_WALL:]])
+        names = *LEVEL_NAMES, *_names_by_facing(planes[seen[PlaneId.FIRST_WALL :]])
         return cls(camera, planes[seen], tuple(pieces), names, is_box)
 
     def with_ceiling(self, ceiling: Planes) -> "Shell":
@@ -79,17 +88,18 @@ class Shell:
         for wall in self.walls[:-1]:
             corners = self.points(np.concatenate(self.polygons_of(wall)), wall)
             ends.append(camera.angles_across(corners).max() - camera.yaw)
-        planes = np.vstack([self.planes[:CEILING], ceiling, self.planes[FIRST_WALL:]])
+        planes = np.vstack([self.planes[: PlaneId.CEILING], ceiling, self.planes[PlaneId.FIRST_WALL :]])
         return Shell.of_walls(camera, planes, ends, self.is_box)
 
     @property
     def walls(self) -> range:
-        return range(FIRST_WALL, len(self.planes))
+        return range(PlaneId.FIRST_WALL, len(self.planes))
 
     @property
     def is_sloped(self) -> bool:
         return any(
-            piece.plane in (CEILING, SECOND_CEILING) and self.planes[piece.plane, 1] > -1 for piece in self.pieces
+            piece.plane in (PlaneId.CEILING, PlaneId.SECOND_CEILING) and self.planes[piece.plane, 1] > -1
+            for piece in self.pieces
         )
 
     def polygons_of(self, *planes: int) -> list[Points]:
@@ -107,7 +117,7 @@ class Shell:
     def wall_ids(self, size: tuple[int, int] | None = None) -> UInt8[np.ndarray, "height width"]:
         """1 is the floor, 2 the ceiling, and the walls go on from 3."""
         ids = np.arange(len(self.planes), dtype=np.uint8)
-        return _look_up(self.plane_ids(size), ids - (ids >= SECOND_CEILING))
+        return _look_up(self.plane_ids(size), ids - (ids >= PlaneId.SECOND_CEILING))
 
     def normal_map(self, size: tuple[int, int]) -> Normals:
         """In camera space."""
@@ -134,6 +144,16 @@ class Shell:
         homogeneous = np.concatenate([pixels, np.ones_like(pixels[..., :1])], axis=-1)
         nearness = (homogeneous * self._nearness[plane or self.plane_at(pixels)]).sum(-1, keepdims=True)
         return homogeneous @ self.camera.pixel_to_ray.T / np.maximum(nearness, 1e-6)
+
+    def on_plane(self, places: Float[np.ndarray, "points 2"], plane: int) -> Float[np.ndarray, "points 3"]:
+        """The points that lie at these places along a plane's `plane_axes`."""
+        normal, distance = self.planes[plane, :3], self.planes[plane, 3]
+        return places @ plane_axes(normal) - distance * normal
+
+    def depth_offset(self, log_depth: Float[np.ndarray, "rows columns"]) -> float:
+        """What a model's log depth of the empty room exceeds this one's by."""
+        small = cv2.resize(log_depth, (24, 24), interpolation=cv2.INTER_AREA)
+        return float(np.median(small - np.log(self.depth_map((24, 24)))))
 
     @property
     def _nearness(self) -> Float[np.ndarray, "ids 3"]:

@@ -22,9 +22,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from roomnet_jax import photos
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io import photos
 from roomnet_jax.page import views
+from roomnet_jax.page.options import Options
 from roomnet_jax.page.store import Store
 from roomnet_jax.predicting.predictor import Predictor
 
@@ -60,13 +61,13 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
         return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
 
     async def predict(request: Request) -> Response:
-        options = views.Options.parse(request.query_params)
+        options = Options.parse(request.query_params)
         async with one_at_a_time:
             content = await _body(request)
             result = await run_in_threadpool(
                 views.predict, predictor, content, options, request.query_params.get("name")
             )
-        key = kept.add(views.Held(result), 12 * result.photo.nbytes)
+        key = kept.add(views.CachedResult(result), 12 * result.photo.nbytes)
         return JSONResponse({"id": key} | await run_in_threadpool(result.to_dict), 201)
 
     async def add_picture(request: Request) -> Response:
@@ -74,9 +75,9 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
         return JSONResponse({"id": kept.add(pixels, pixels.nbytes)}, 201)
 
     async def file(request: Request) -> Response:
-        held, name = kept.get(request.path_params["key"], views.Held), request.path_params["name"]
-        options = views.Options.parse(request.query_params)
-        if (content := await run_in_threadpool(held.file, name, options, kept)) is None:
+        cached, name = kept.get(request.path_params["key"], views.CachedResult), request.path_params["name"]
+        options = Options.parse(request.query_params)
+        if (content := await run_in_threadpool(cached.file, name, options, kept)) is None:
             raise HTTPException(404, f"This result has no {name}.")
         return Response(content, media_type=_TYPES[Path(name).suffix])
 

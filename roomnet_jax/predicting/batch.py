@@ -16,14 +16,16 @@ import filelock
 import jax
 import tqdm
 
-from roomnet_jax import __version__, compilation, files, model_files, photos
+from roomnet_jax import __version__, compilation
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.predicting import confidence, loading
+from roomnet_jax.formats import result_folders
+from roomnet_jax.formats.photo_search import Found, find_photos
+from roomnet_jax.formats.reasons import ALARMS, REASONS, describe
+from roomnet_jax.io import files, model_files, photos
+from roomnet_jax.measuring.given import Given
+from roomnet_jax.predicting import loading
 from roomnet_jax.predicting.predictor import Predictor
 from roomnet_jax.results import folders, summary
-from roomnet_jax.results.finding import Found, find_photos
-from roomnet_jax.results.known import Known
-from roomnet_jax.results.reasons import DOUBTS, REASONS, describe
 from roomnet_jax.results.summary import Row
 
 _AT_ONCE = 2  # photos, so that one is read or written while the network runs on another
@@ -38,16 +40,16 @@ class Options:
     encoder: Path | None = None
     decoder: str | None = None
     all_maps: bool = False
-    known: Known = Known()  # noqa: RUF009
+    given: Given = Given()  # noqa: RUF009
     mirror: bool = False
 
     def digest(self) -> str:
         """Of all but the photo that decides a result."""
         models = sorted(model_files.SHIPPED.glob("*.safetensors"))
         if self.model:
-            models += [own := model_files.file_of(self.model), own.with_name(confidence.FILE_NAME)]
+            models += [own := model_files.file_of(self.model), own.with_name(model_files.CALIBRATION_NAME)]
         models += sorted(self.encoder.glob("*.safetensors")) if self.encoder else []
-        choices = self.decoder, self.all_maps, self.known, self.mirror
+        choices = self.decoder, self.all_maps, self.given, self.mirror
         parts = __version__, *map(files.digest, models), *choices
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
@@ -80,7 +82,9 @@ class _Batch:
 
     def run(self) -> int:
         """Returns the number of failures."""
-        chosen = folders.choose_folders(self._found, self._out)
+        for subfolder in {each.subfolder for each in self._found}:
+            folders.recover(self._out / subfolder)
+        chosen = result_folders.choose_folders(self._found, self._out)
         tasks = (self._task(each.photo, folder) for each, folder in zip(self._found, chosen, strict=True))
         at_once = _AT_ONCE_ON_ACCELERATOR if self._accelerator else _AT_ONCE
         try:
@@ -94,23 +98,26 @@ class _Batch:
         good = [row for row in self._rows.values() if "error" not in row]
         skipped = sum(row.get("skipped", False) for row in good)
         if good and len(chosen) == 1:
-            print(f"{describe(good[0])}\nResults are in {chosen[0]}" + ", from an earlier run" * skipped)
+            earlier = ", from an earlier run" if skipped else ""
+            print(f"{describe(good[0])}\nResults are in {chosen[0]}{earlier}")
         elif good:
-            earlier = f", {skipped} of them from an earlier run" * bool(skipped)
+            earlier = f", {skipped} of them from an earlier run" if skipped else ""
             print(f"Results for {len(good)} of {len(chosen)} photos are in {self._out}{earlier}. {table} lists them.")
         return len(self._rows) - len(good)
 
     def _load(self) -> Predictor:
         predictor = loading.load(self._options.model, self._options.encoder, self._accelerator)
-        predictor.choose_decoder(self._options.decoder, self._options.known)
+        predictor.choose_decoder(self._options.decoder, self._options.given)
         return predictor
 
     def _task(self, photo: Path, folder: Path) -> Callable[[], Row]:
         """What a thread is to do for one photo. The model is loaded here, once a photo needs it."""
-        if edited := folders.edited_files(folder):
+        if edited := result_folders.edited_files(folder):
             _report(f"{folder} is kept as it is, since {edited[0]} was edited. Delete that file to predict again.")
-        if edited or folders.is_finished(folder, photo, self._settings):
-            return lambda: self._keep(photo, folder, folders.recorded_row(folder) | {"skipped": True})
+        if edited or result_folders.is_finished(folder, photo, self._settings):
+            return lambda: self._keep(
+                photo, folder, result_folders.record_of(folder).get("row", {}) | {"skipped": True}
+            )
         self.predictor()
         return lambda: self._keep(photo, folder, self._predict(photo, folder))
 
@@ -121,7 +128,7 @@ class _Batch:
                 is_large = image.width * image.height > _LARGE
             with self._one_large if is_large else contextlib.nullcontext():
                 content = files.digest(photo)  # Before it is read, in case it changes meanwhile.
-                result = self.predictor()(photo, options.decoder, mirror=options.mirror, **vars(options.known))
+                result = self.predictor()(photo, options.decoder, mirror=options.mirror, **vars(options.given))
                 folders.write(result, photo, content, folder, self._settings, options.all_maps)
             return summary.row_of(result)
         except (RoomNetError, OSError, MemoryError) as error:
@@ -132,16 +139,16 @@ class _Batch:
         row["photo"] = str(photo)
         if "error" not in row:
             row["layout"] = (folder.relative_to(self._out) / "layout.json").as_posix()
-        self._rows[folders.place_digest(photo)] = row
+        self._rows[result_folders.place_digest(photo)] = row
         return row
 
     def _report_on(self, row: Row) -> None:
-        known = self._options.known
-        has_length = known != Known(fov=known.fov)
+        given = self._options.given
+        has_length = given != Given(fov=given.fov)
         if "error" in row:
             _report(f"{row['photo']}: {row['error']}")
         for code in row.get("warnings", "").split():
-            if code in DOUBTS or (has_length and row["scale"] == "unknown"):
+            if code in ALARMS or (has_length and row["scale"] == "unknown"):
                 _report(f"{row['photo']}: {REASONS[code]}")
 
 

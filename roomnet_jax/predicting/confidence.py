@@ -8,19 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax import model_files
-from roomnet_jax.geometry.evidence import Evidence
-from roomnet_jax.geometry.fit.box import Fit
-from roomnet_jax.geometry.shell import Shell
+from roomnet_jax.fitting.room import RoomFit
+from roomnet_jax.formats.reasons import TRUSTED, Verdict, verdict
+from roomnet_jax.geometry.evidence import Evidence, SceneEvidence
+from roomnet_jax.io import model_files
 from roomnet_jax.predicting import features
-from roomnet_jax.results.reasons import TRUSTED, Verdict, verdict
 
-FILE_NAME = model_files.CALIBRATION_NAME
 GOOD = 0.1
 """A layout is good if less than this share of its pixels is wrong."""
 PICTURES = ("room", "not_a_room", "panorama", "distorted_lens")
 
-Assessor = Callable[[Evidence, Evidence, Fit, Shell], Verdict]
+Assessor = Callable[[Evidence, SceneEvidence, RoomFit], Verdict]
 """It takes the model's evidence, and then the shipped network's."""
 
 
@@ -29,11 +27,10 @@ class Features(NamedTuple):
     layout: Float[np.ndarray, " features"]
 
     @classmethod
-    def of(cls, evidence: Evidence, shipped: Evidence, fit: Fit, shell: Shell) -> "Features":
+    def of(cls, evidence: Evidence, shipped: SceneEvidence, fit: RoomFit) -> "Features":
         """What the picture is comes from the shipped network, since fine-tuning on rooms alone forgets all else."""
-        assert shipped.impression is not None
-        layout = features.of_layout(evidence if evidence.impression else shipped, fit, shell)
-        return cls(features.of_picture(shipped.impression), np.array(list(layout.values())))
+        layout = features.of_layout(evidence if isinstance(evidence, SceneEvidence) else shipped, fit.box, fit.shell)
+        return cls(features.of_picture(shipped.summary), np.array(list(layout.values())))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,10 +50,10 @@ class ConfidenceModel:
 
     def save(self, folder: Path) -> None:
         variables = {"picture": self.picture.astype(np.float32), "good": self.good.astype(np.float32)}
-        model_files.save(folder, {model_files.CONFIDENCE: self.model_digest}, variables, FILE_NAME)
+        model_files.save(folder, {model_files.CONFIDENCE: self.model_digest}, variables, model_files.CALIBRATION_NAME)
 
-    def __call__(self, evidence: Evidence, shipped: Evidence, fit: Fit, shell: Shell) -> Verdict:
-        return self.judge(Features.of(evidence, shipped, fit, shell))
+    def __call__(self, evidence: Evidence, shipped: SceneEvidence, fit: RoomFit) -> Verdict:
+        return self.judge(Features.of(evidence, shipped, fit))
 
     def judge(self, features: Features) -> Verdict:
         logits = np.append(features.picture, 1) @ self.picture

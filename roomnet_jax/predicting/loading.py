@@ -1,19 +1,17 @@
 """Opens any kind of saved model as a predictor. A kind's code is imported only when one is opened."""
 
 import dataclasses
-import warnings
 from pathlib import Path
 
 import jax
 
-from roomnet_jax import __version__, compilation, files, model_files
-from roomnet_jax.edges.model import EdgeModel
-from roomnet_jax.geometry.evidence import Model
-from roomnet_jax.predicting import confidence
-from roomnet_jax.predicting.confidence import Assessor, ConfidenceModel
-from roomnet_jax.predicting.predictor import Amendment, Predictor
-from roomnet_jax.results.result import ModelInfo
-from roomnet_jax.scene.model import SceneModel
+from roomnet_jax import __version__, compilation
+from roomnet_jax.fitting.edges.model import EdgeModel
+from roomnet_jax.formats.layout_json import ModelInfo
+from roomnet_jax.io import files, model_files
+from roomnet_jax.models.scene.model import SceneModel
+from roomnet_jax.predicting.confidence import ConfidenceModel
+from roomnet_jax.predicting.predictor import Predictor
 
 
 def load(location: Path | None = None, encoder: Path | None = None, accelerator: bool = False) -> Predictor:
@@ -21,60 +19,54 @@ def load(location: Path | None = None, encoder: Path | None = None, accelerator:
     path = model_files.file_of(location or model_files.SHIPPED)
     if model_files.kind_of(path) in (model_files.CONFIDENCE, model_files.ROOMNET_CONFIDENCE):
         path = model_files.file_of(path.parent)  # A calibration stands for the model beside it.
-    kind = model_files.kind_of(path)
-    if encoder and kind in (model_files.SCENE, model_files.NORMALS, model_files.EDGES):
-        warnings.warn("This model needs no separate encoder, so --encoder is not used. Leave it out.", stacklevel=3)
-
+    digest = files.digest(path)
+    info = ModelInfo(__version__, location.resolve().name if location else "shipped", digest[:12])
     device = jax.local_devices()[0] if accelerator else compilation.cpu()
     with jax.default_device(device):
         shipped = SceneModel.load()
-        model = _model(path, kind, encoder) if location else None
-        amend = _amendment(path, kind, encoder)
-    edges = EdgeModel.load(path) if kind == model_files.EDGES else EdgeModel.load()
-    digest = files.digest(path)
-    info = ModelInfo(__version__, location.resolve().name if location else "shipped", digest[:12])
-    return Predictor(model or shipped, shipped, edges, _assessor(path, digest), info, device, amend)
+        calibration = ConfidenceModel.load(model_files.SHIPPED / model_files.CALIBRATION_NAME)
+        predictor = Predictor(shipped, shipped, EdgeModel.shipped(), calibration, info, device)
+        return _calibrated(_with_model(predictor, path, encoder), path, digest) if location else predictor
 
 
-def _model(path: Path, kind: str, encoder: Path | None) -> Model | None:
-    match kind:
+def _with_model(predictor: Predictor, path: Path, encoder: Path | None) -> Predictor:
+    """The model takes the place of whichever shipped part does its job."""
+    match model_files.kind_of(path):
         case model_files.SCENE:
-            return SceneModel.load(path)
+            return dataclasses.replace(predictor, model=SceneModel.load(path))
+        case model_files.EDGES:
+            return dataclasses.replace(predictor, edges=EdgeModel.load(path))
         case model_files.ROOMNET:
-            from roomnet_jax.roomnet.model import RoomNetModel
+            from roomnet_jax.models.frozen.model import FrozenModel, is_frozen_variant
+            from roomnet_jax.models.roomnet.model import RoomNetModel
 
-            return RoomNetModel.load(path, encoder)
-    return None
-
-
-def _amendment(path: Path, kind: str, encoder: Path | None) -> Amendment | None:
-    match kind:
+            model = FrozenModel.load(path, encoder) if is_frozen_variant(path) else RoomNetModel.load(path)
+            return dataclasses.replace(predictor, model=model)
         case model_files.NORMALS:
-            from roomnet_jax.normals.pipeline import Pipeline
+            from roomnet_jax.models.normals.pipeline import Pipeline
 
             pipeline = Pipeline.load(path)
-            return lambda photo, evidence: dataclasses.replace(evidence, finished=pipeline(photo))
+            return dataclasses.replace(predictor, map_model=lambda photo, _, maps: maps.with_normals(pipeline(photo)))
         case model_files.FUSION_HEAD:
-            from roomnet_jax.stored.fusion_head import FusionHead
+            from roomnet_jax.models.stored.fusion_head import FusionHead
 
-            return FusionHead(path, encoder)
-        case model_files.FURNITURE:
-            from roomnet_jax.stored.furniture_finder import FurnitureFinder
+            return dataclasses.replace(predictor, map_model=FusionHead(path, encoder))
+        case _:
+            from roomnet_jax.models.stored.furniture_finder import FurnitureFinder
 
-            return FurnitureFinder(path, encoder)
-    return None
+            return dataclasses.replace(predictor, map_model=FurnitureFinder(path, encoder))
 
 
-def _assessor(path: Path, digest: str) -> Assessor:
-    """The calibration beside a model, if it was made for these very weights, or else the shipped one."""
-    shipped, own = (
-        ConfidenceModel.load(model_files.SHIPPED / confidence.FILE_NAME),
-        path.with_name(confidence.FILE_NAME),
-    )
-    if not own.exists():
-        return shipped
-    if model_files.kind_of(own) == model_files.ROOMNET_CONFIDENCE:
-        from roomnet_jax.stored import calibration
+def _calibrated(predictor: Predictor, path: Path, digest: str) -> Predictor:
+    """With the calibration beside a model, if there is one and it was made for these very weights."""
+    beside = path.with_name(model_files.CALIBRATION_NAME)
+    if not beside.exists():
+        return predictor
+    if model_files.kind_of(beside) == model_files.ROOMNET_CONFIDENCE:
+        from roomnet_jax.models.stored import calibration
 
-        return calibration.load(own, path) or shipped
-    return calibrated if (calibrated := ConfidenceModel.load(own)).model_digest == digest else shipped
+        if stored := calibration.load(beside, path, predictor.model):
+            return dataclasses.replace(predictor, model=stored, assess=stored.assess)
+    elif (own := ConfidenceModel.load(beside)).model_digest == digest:
+        return dataclasses.replace(predictor, assess=own)
+    return predictor

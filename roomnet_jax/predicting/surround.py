@@ -5,7 +5,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from roomnet_jax.geometry.framing import Region
-from roomnet_jax.photos import MIN_SIDE, Photo
+from roomnet_jax.io.photos import MIN_SIDE, Photo
 
 _SAMPLES = 256  # pixels read along each line
 _FLAT, _RINGING = 4, 24  # grey levels; JPEG stirs a plain colour a little, and much more next to an edge

@@ -1,1 +1,1 @@
-"""The result for one photo: measuring it, and the files that it is written to."""
+"""A photo's `Result`: building it, saving it, and loading it back."""

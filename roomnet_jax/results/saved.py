@@ -1,161 +1,149 @@
 """Reads a folder of results back into a `Result`. No network runs."""
 
 import dataclasses
-import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from roomnet_jax import files, photos
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.export import pictures
+from roomnet_jax.formats import label_files, layout_json, result_folders
+from roomnet_jax.formats.layout_json import ImageInfo, LayoutRecord
+from roomnet_jax.formats.normal_pictures import read_normals
+from roomnet_jax.formats.reasons import DOUBTS
 from roomnet_jax.geometry import directions
-from roomnet_jax.geometry.camera import TO_OPENCV, Camera
-from roomnet_jax.geometry.framing import Framing, Region
-from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.room import FACE_NORMALS, Room
-from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.geometry.shell import CEILING, FIRST_WALL, FLOOR, LEVEL_NAMES, NOWHERE, Piece, Shell
-from roomnet_jax.results.findings import WORKING_SIZE, Findings
-from roomnet_jax.results.folders import RECORD
-from roomnet_jax.results.normal_pictures import read_normals
-from roomnet_jax.results.reasons import DOUBTS
-from roomnet_jax.results.result import FORMAT_VERSION, ImageInfo, ModelInfo, Result
-from roomnet_jax.results.scale import PICTURE, USUAL_SPREAD, Scale
-from roomnet_jax.results.visible import Visible
-from roomnet_jax.results.walls import Level, Opening, Wall
-from roomnet_jax.results.world import CameraInfo, Plane, RoomSize
+from roomnet_jax.geometry.framing import Framing
+from roomnet_jax.geometry.reconstruction import WORKING_SIZE, FittedRoom, Reconstruction, VisibleMaps
+from roomnet_jax.io import files, photos
+from roomnet_jax.io.photos import Photo
+from roomnet_jax.measuring import walls
+from roomnet_jax.measuring.given import Given
+from roomnet_jax.measuring.scale import PICTURE, UNKNOWN, Scale, missing_surfaces
+from roomnet_jax.measuring.world import World
+from roomnet_jax.results import restoring
+from roomnet_jax.results.corrections import Correction, find_correction
+from roomnet_jax.results.result import Result, make_result, result_in
 
-_LARGEST_JSON = 10**7  # bytes
-_NESTED = {"model": ModelInfo, "image": ImageInfo, "region": Region, "camera": CameraInfo, "room": RoomSize}
-_NESTED |= {"plane": Plane, "pieces": Plane, "walls": Wall, "openings": Opening, "floor": Level, "ceiling": Level}
-_ARRAYS = ("keypoints", "normal", "polygon", "corners", "K", "world_to_camera")
+_ALIKE = 4  # grey levels, on average, by which a copy of a photo may differ from it
 
 
 def read_result(folder: Path, photo: photos.Source | None = None) -> Result:
-    path = folder if folder.is_file() else folder / "layout.json"
+    path = folder if folder.is_file() else folder / layout_json.NAME
     if not path.is_file():
         raise RoomNetError(f"{folder} holds no layout.json, so it is not a folder of results.")
+    record, room, correction = read_saved(path)
+    pixels = _find_photo(path.parent, record.image) if photo is None else photos.read(photo).pixels
+    framing = restoring.framing_of(record)
+    if photos.size_of(pixels) != framing.size:
+        raise RoomNetError(f"{path.parent} is for a photo of {framing.size[0]}×{framing.size[1]}, and this one is not.")
+
+    found = Reconstruction(
+        photo=pixels,
+        framing=framing,
+        view=photos.shrink(framing.view(pixels), WORKING_SIZE),
+        layout=room.boxes[0].layout() if room else restoring.layout_of(record),
+        room=room,
+        maps=_read_maps(path.parent, framing, room),
+        confidence=record.confidence,
+        warnings=tuple(code for code in record.warnings if code in DOUBTS),
+    )
+    if photo is not None and not _is_same_photo(found, photo, path.parent):
+        raise RoomNetError(f"{path.parent} holds the results of another photo than this one.")
+    return _corrected(record, found, correction) if correction else _as_saved(record, found)
+
+
+def read_saved(path: Path) -> tuple[LayoutRecord, FittedRoom | None, Correction | None]:
+    """All that a `layout.json` gives without its photo."""
+    record = layout_json.read(path)
     try:
-        with path.open("rb") as file:
-            content = json.loads(file.read(_LARGEST_JSON))
-        if content["format_version"] > FORMAT_VERSION:
-            raise RoomNetError(f"{path} was written by a newer roomnet-jax. Upgrade to open it.")
-        fields = {key: _parsed(key, value) for key, value in content.items()}
-        pixels = _photo(path.parent, fields["image"], photo)
-        return _result(fields, pixels, path.parent)
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        room = restoring.room_of(record)
+        return record, room, find_correction(record, room, path)
+    except (KeyError, ValueError, IndexError) as error:
         raise RoomNetError(f"{path} is damaged, or is not a result of roomnet predict ({error!r}).") from error
 
 
-def _parsed(key: str, value: Any) -> Any:
-    """A key that an older release did not write is None."""
-    if value is None:
+def _as_saved(record: LayoutRecord, found: Reconstruction) -> Result:
+    world = _world(record, found)
+    if world and record.walls is None:  # Release 0.1.0 did not list them.
+        sizes = walls.measure_walls(world), walls.measure_floor(world), walls.measure_ceiling(world)
+        record = dataclasses.replace(record, walls=sizes[0], floor=sizes[1], ceiling=sizes[2])
+    return Result(**vars(record), reconstruction=found, world=world)
+
+
+def _corrected(record: LayoutRecord, found: Reconstruction, correction: Correction) -> Result:
+    """A length that was given still holds."""
+    from roomnet_jax.results.refitting import refit  # Here, since nothing else that loading does needs JAX.
+
+    found = refit(found, correction)
+    given = Given()
+    if record.scale == "room_height":
+        given = Given(room_height=record.room.height_m)
+    elif record.scale == "wall_distance" and record.camera and record.planes:
+        wall = record.planes[record.scale_wall or ""]
+        given = Given(wall_distance=float(wall.normal @ record.camera.position + wall.offset))
+    elif world := _world(record, found):
+        return result_in(world, record.image.path, record.model)
+    return make_result(found, given, record.image.path, record.model)
+
+
+def _world(record: LayoutRecord, found: Reconstruction) -> World | None:
+    """On the file's own scale."""
+    if not found.room:
         return None
-    if key in _ARRAYS:
-        return np.array(value, float)
-    if isinstance(value, list):
-        return tuple(_parsed("polygon" if key == "polygons" else key, item) for item in value)
-    if key in ("planes", "surfaces"):
-        return {name: _parsed("plane" if key == "planes" else "polygon", item) for name, item in value.items()}
-    if kind := _NESTED.get(key):
-        return kind(**{field.name: _parsed(field.name, value.get(field.name)) for field in dataclasses.fields(kind)})  # type: ignore[arg-type]
-    return value
-
-
-def _photo(folder: Path, image: ImageInfo, given: photos.Source | None) -> photos.Photo:
-    """The photo's path is as it was typed, so it is tried from here and from each folder above the results."""
-    if given is None:
-        digest = files.read_record(folder / RECORD).get("photo")
-        places = (base / (image.path or "") for base in (Path(), *folder.resolve().parents))
-        given = next((each for each in places if each.is_file() and digest in (None, files.digest(each))), None)
-        if given is None:
-            raise RoomNetError(
-                f"The photo of {folder}, {image.path}, has moved or changed. Name it with --photo, or photo=."
-            )
-    pixels = photos.read(given).pixels
-    if photos.size_of(pixels) != (image.width, image.height):
-        raise RoomNetError(f"{folder} is for a photo of {image.width}×{image.height}, and this one is not.")
-    return pixels
-
-
-def _result(fields: dict[str, Any], photo: photos.Photo, folder: Path) -> Result:
-    image, camera = fields["image"], fields["camera"]
-    framing = Framing((image.width, image.height), image.region, round(camera.roll_deg / 90) % 4 if camera else 0)
-    surfaces = {Surface[name.upper()]: framing.to_view(polygon) for name, polygon in fields["surfaces"].items()}
-    keypoints = None if fields["keypoints"] is None else framing.to_view(fields["keypoints"])
-    layout = Layout(*framing.view_size, surfaces, fields["type"], keypoints)
-    box = _box(fields["planes"], camera, framing) if camera else None
-    shell = None
-    if box:
-        shell = Shell.of_box(box) if fields.get("walls") is None else _shell(fields, box.camera, framing)
-
-    pictures = _pictures(folder, framing.size)
-    view = photos.shrink(framing.view(photo), WORKING_SIZE)
-    small: dict[str, Any] = {
-        name: photos.resize_ids(
-            framing.view(each.astype(np.uint8) if each.dtype == bool else each), photos.size_of(view)
-        )
-        for name, each in pictures.items()
-    }
-    if "normals" in small:
-        small["normals"] = dataclasses.replace(framing, turns=-framing.turns % 4).directions(small["normals"])
-    if "depth" in small and not small["depth"].any():
-        small["depth"] = None
-    visible = Visible.finished(view, shell, **small)
-
-    doubts = tuple(code for code in fields["warnings"] if code in DOUBTS)
-    lens = camera.fov_source if camera else "picture"
-    found = Findings(
-        photo, framing, layout, visible, (box,) if box else (), image.path, lens, fields["confidence"], doubts
+    estimate = found.room.picture_scale
+    scale = Scale(
+        record.scale,
+        np.ones(1),
+        spread=estimate.spread if estimate and record.scale == PICTURE else 0,
+        confidence=found.confidence,
+        given=record.camera.height_m if record.camera and record.scale == "camera_height" else None,
     )
-    scale = Scale(fields["scale"], np.ones(1), USUAL_SPREAD * (fields["scale"] == PICTURE), None, fields["confidence"])
-    public = {field.name: fields.get(field.name) for field in dataclasses.fields(Result) if field.repr}
-    result = Result(**public, findings=found, _scale=scale if box else None)  # type: ignore[arg-type]
-    vars(result).update(pictures, **{name: fields[name] for name in ("walls", "floor", "ceiling") if name in fields})
-    return result
+    missing = tuple(code for code in record.warnings if code.startswith("no_"))
+    return World(
+        found, found.room, scale, missing if record.scale == UNKNOWN else missing_surfaces(found.layout, Given())
+    )
 
 
-def _pictures(folder: Path, size: tuple[int, int]) -> dict[str, np.ndarray]:
-    """By the names of a result's properties."""
-    pictures = {}
-    for name in ("classes", "visible", "depth"):
-        if (path := folder / f"{name}.png").exists():
-            with photos.opened(path) as image:
-                if image.size != size or len(image.getbands()) > 1:
-                    raise RoomNetError(f"not a grey picture of the photo's size, {size[0]}×{size[1]}")
-                values = np.asarray(image)
-            pictures[name] = (
-                values / np.float32(1000) if name == "depth" else values > 0 if name == "visible" else values
-            )
-    if (path := folder / "normals.png").exists():
-        normals = read_normals(path, size)
-        pictures["normals"] = directions.unit(normals) * (normals > -1).any(-1, keepdims=True)
-    return pictures
+def _find_photo(folder: Path, image: ImageInfo) -> Photo:
+    """The photo's path is as it was typed, so it is tried from here and from each folder above the results."""
+    digest = result_folders.record_of(folder).get("photo")
+    for base in (Path(), *folder.resolve().parents):
+        path = base / (image.path or "")
+        if path.is_file() and digest in (None, files.digest(path)):
+            return photos.read_photo(path)
+    raise RoomNetError(f"The photo of {folder}, {image.path}, has moved or changed. Name it with --photo, or photo=.")
 
 
-def _box(planes: dict[str, Plane], info: CameraInfo, framing: Framing) -> Room:
-    camera = Camera(*framing.view_size, info.K[0, 0], *framing.to_view(info.K[:2, 2]))
-    camera = camera.turned_to(info.world_to_camera[:3, :3].T @ TO_OPENCV)
-    distances = np.full(len(FACE_NORMALS), np.inf)
-    for plane in planes.values():
-        distances[(FACE_NORMALS @ plane.normal).argmax()] = _row(plane, info)[3]
-    return Room(dataclasses.replace(camera, roll=camera.roll - framing.turns * np.pi / 2), tuple(distances.tolist()))
+def _is_same_photo(found: Reconstruction, source: photos.Source, folder: Path) -> bool:
+    """By its file's digest, or for an array or a copy in another format, by whether it gives the saved overlay."""
+    digest = result_folders.record_of(folder).get("photo")
+    if isinstance(source, str | Path) and files.digest(Path(source)) == digest:
+        return True
+    if not (folder / "overlay.jpg").exists():
+        return digest is None
+    overlays = pictures.overlay(found, found.photo, found.warnings), photos.read_photo(folder / "overlay.jpg")
+    drawn, saved = (photos.resize(each, (64, 64)).astype(int) for each in overlays)
+    return bool(np.abs(drawn - saved).mean() < _ALIKE)
 
 
-def _shell(fields: dict[str, Any], camera: Camera, framing: Framing) -> Shell:
-    planes, pieces, info = [NOWHERE] * FIRST_WALL, [], fields["camera"]
-    for first, level in ((FLOOR, fields["floor"]), (CEILING, fields["ceiling"])):
-        for polygon, plane in zip(level.polygons, level.pieces, strict=True) if level else ():
-            number = first + (not np.allclose(plane.normal, level.pieces[0].normal))
-            planes[number] = _row(plane, info)
-            pieces.append(Piece(number, framing.to_view(polygon)))
-    for wall in fields["walls"]:
-        pieces.append(Piece(len(planes), framing.to_view(wall.polygon)))
-        planes.append(_row(wall.plane, info))
-    names = *LEVEL_NAMES, *(Surface[wall.surface.upper()] for wall in fields["walls"])
-    return Shell(camera, np.array(planes), tuple(pieces), names, "not_a_box" not in fields["warnings"])
+def _read_maps(folder: Path, framing: Framing, room: FittedRoom | None) -> VisibleMaps:
+    def read(name: str, reader: label_files.Reader) -> np.ndarray | None:
+        path = folder / f"{name}.png"
+        return framing.view(reader(path, framing.size)) if path.exists() else None
 
-
-def _row(plane: Plane, camera: CameraInfo) -> Any:
-    return *plane.normal, plane.normal @ camera.position + plane.offset
+    normals = read("normals", read_normals)
+    if normals is not None:
+        normals = dataclasses.replace(framing, turns=-framing.turns % 4).directions(directions.unit(normals))
+    relative_depth = read("relative_depth", label_files.read_depth)
+    if room and relative_depth is not None:
+        depth = relative_depth * np.float32(room.distances.min())
+    else:
+        depth = read("depth", label_files.read_depth)
+    visible = read("visible", label_files.read_mask)
+    return VisibleMaps(
+        normals=normals,
+        own_surface=None if visible is None else visible > 0,
+        classes=read("classes", label_files.read_mask),
+        finishes=read("finishes", label_files.read_mask),
+        depth=depth,
+    )

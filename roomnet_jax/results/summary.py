@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from roomnet_jax.files import digest, read_record, replacing
+from roomnet_jax.io.files import digest, read_record, replacing
 from roomnet_jax.results.result import Result
 
 Row = dict[str, Any]

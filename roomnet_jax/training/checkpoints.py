@@ -6,8 +6,8 @@ from pathlib import Path
 import orbax.checkpoint as ocp
 from orbax.checkpoint import checkpoint_managers
 
-from roomnet_jax import buckets
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io import buckets
 from roomnet_jax.training.step import State
 
 

@@ -12,18 +12,17 @@ import tqdm
 from flax import traverse_util
 from ml_collections import ConfigDict
 
-from roomnet_jax import photos
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.views import all_views
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.evaluation import normal_scores, scores
+from roomnet_jax.fitting.room import fit_room
+from roomnet_jax.formats.normal_pictures import to_picture
 from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.directions import Normals
-from roomnet_jax.geometry.evidence import Model
-from roomnet_jax.geometry.fit.box import fit_box
-from roomnet_jax.geometry.fit.lines import find_segments
-from roomnet_jax.results.normal_pictures import to_picture
+from roomnet_jax.geometry.evidence import KeypointEvidence, Model
+from roomnet_jax.io import photos
 from roomnet_jax.training.task import Validation, Variables
 
 _TILE = (260, 195)
@@ -77,10 +76,11 @@ def validate_layouts(sets: dict[str, list[Example]], model: Model) -> Validation
     """With the model's own decoder."""
 
     def score(example: Example) -> scores.Score:
-        evidence, size = model(example.image), photos.size_of(example.image)
-        layout = evidence.layouts.get(model.decoders[0])
-        layout = layout or fit_box(evidence, size, find_segments(example.image)).room.layout()
-        return scores.score(example, scores.Prediction.of(layout))
+        evidence, decoder = model(example.image), model.decoders[0]
+        if isinstance(evidence, KeypointEvidence) and decoder != "box":
+            return scores.score(example, scores.Prediction.of(evidence.layouts[decoder]))
+        fit = fit_room(evidence, example.image)
+        return scores.score(example, scores.Prediction(fit.shell.surface_ids(), fit.box.room.layout()))
 
     scalars: dict[str, float] = {}
     for name, examples in sets.items():

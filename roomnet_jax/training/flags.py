@@ -12,13 +12,12 @@ from pathlib import Path
 from flax import traverse_util
 from ml_collections import ConfigDict
 
-from roomnet_jax import buckets
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.files import read_record
-from roomnet_jax.model_files import frozen
+from roomnet_jax.io import buckets
+from roomnet_jax.io.files import read_record
+from roomnet_jax.io.model_files import frozen
 
 _AT_LEAST_ONE = ("batch_size", "checkpoint_every", "machine.log_every", "data.patches")
-_REPLACED = ("pretrained_furniture", "pretrained_normals")
 
 
 def parse(arguments: Sequence[str]) -> tuple[ConfigDict, Path]:
@@ -60,10 +59,6 @@ def load_config(argument: str) -> tuple[ConfigDict, str]:
     )
     if not path.is_file() and path.parent.name in ("configs", ""):
         path = installed / f"{path.stem}.py"
-    if not path.is_file() and path.stem in _REPLACED:
-        raise RoomNetError(
-            f"The scene network gives what {file} trained. Train configs/scene.py or configs/finetune.py."
-        )
     if not path.is_file() or "get_config" not in (names := runpy.run_path(str(path))):
         choices = sorted(f"configs/{each.name}" for each in installed.glob("[a-z]*.py") if "base" not in each.stem)
         raise RoomNetError(f"{file} is not a config file with a get_config(). There are: {', '.join(choices)}.")

@@ -11,8 +11,8 @@ import tensorboardX
 import tqdm
 from ml_collections import ConfigDict
 
-from roomnet_jax import model_files
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io import model_files
 from roomnet_jax.training import checkpoints
 from roomnet_jax.training import workdir as folders
 from roomnet_jax.training.batches import batches

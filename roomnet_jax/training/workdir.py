@@ -12,9 +12,9 @@ from flax import traverse_util
 from jax.experimental import multihost_utils
 from ml_collections import ConfigDict
 
-from roomnet_jax import buckets, files
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io import buckets, files
 from roomnet_jax.training import checkpoints
 
 _WRITTEN_BY_A_RUN = ("checkpoints", "model")

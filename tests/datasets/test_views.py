@@ -7,9 +7,9 @@ import pytest
 from roomnet_jax.datasets import example as schema
 from roomnet_jax.datasets import views
 from roomnet_jax.datasets.sources.rendered import rendered_example
-from roomnet_jax.dinov2.encoder import Encoder, EncoderSpec
 from roomnet_jax.geometry.room import FACE_NORMALS
-from roomnet_jax.roomnet.frozen.feature_cache import FeatureCache
+from roomnet_jax.models.dinov2.encoder import Encoder, EncoderSpec
+from roomnet_jax.models.frozen.feature_cache import FeatureCache
 
 
 def assert_labels_agree(example):

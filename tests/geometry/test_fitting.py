@@ -6,14 +6,14 @@ import pytest
 
 from roomnet_jax.datasets.rendering.scenes import random_room
 from roomnet_jax.datasets.sources.rendered import rendered_example
-from roomnet_jax.edges import strips
-from roomnet_jax.edges.sharpening import sharpen
+from roomnet_jax.fitting import box, soft_room
+from roomnet_jax.fitting.edges import strips
+from roomnet_jax.fitting.edges.sharpening import sharpen
+from roomnet_jax.fitting.lines import find_segments
 from roomnet_jax.geometry import depth
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.evidence import Evidence
-from roomnet_jax.geometry.fit import box, soft_room
-from roomnet_jax.geometry.fit.lines import find_segments
-from roomnet_jax.geometry.maps import room_maps, soft_surfaces
+from roomnet_jax.geometry.evidence import DenseEvidence
+from roomnet_jax.geometry.maps import BLUR, room_maps, soft_surfaces
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import Surface
 from roomnet_jax.geometry.shell import Shell
@@ -21,7 +21,8 @@ from roomnet_jax.geometry.upsampling import Upsampler
 
 
 def maps_of(room):
-    return Evidence(room_maps(soft_surfaces(room.layout().draw(), 40), room.surface_normals()))
+    maps = room_maps(soft_surfaces(room.layout().draw(), 40), room.surface_normals())
+    return DenseEvidence(maps, BLUR, maps.normals, np.zeros((40, 40), np.float32))
 
 
 @pytest.mark.parametrize("room_type", range(11))

@@ -3,10 +3,10 @@ import dataclasses
 import numpy as np
 import pytest
 
+from roomnet_jax.fitting.box import fit_box
+from roomnet_jax.fitting.gables import with_gables
+from roomnet_jax.fitting.shells import fit_shell, nearest_box
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.fit.box import fit_box
-from roomnet_jax.geometry.fit.gables import with_gables
-from roomnet_jax.geometry.fit.shells import fit_shell, nearest_box
 from roomnet_jax.geometry.metrics import pixel_errors
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import NOWHERE, Shell

@@ -7,8 +7,8 @@ from PIL import Image
 from roomnet_jax import RoomNetError, label_normals
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.evaluation import normal_scores
-from roomnet_jax.normals import model_labelled
-from roomnet_jax.normals.task import StageTask
+from roomnet_jax.models.normals import model_labelled
+from roomnet_jax.models.normals.task import StageTask
 from roomnet_jax.training import flags
 
 

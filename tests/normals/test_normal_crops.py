@@ -8,9 +8,9 @@ import pytest
 from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.normals import samples
-from roomnet_jax.normals.codebook import Codebook
-from roomnet_jax.normals.crops import Crop, Source
+from roomnet_jax.models.normals import samples
+from roomnet_jax.models.normals.codebook import Codebook
+from roomnet_jax.models.normals.crops import Source, kinect_crop
 
 ROOM = Room(Camera.centred(300, 200, *np.radians([100, 25, -8, 3])), (1.4, 1.2, 2.0, 3.0, 2.5, 2.0))
 
@@ -23,7 +23,7 @@ def seen_by(crop):
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_a_crops_normals_are_those_that_its_camera_sees(mirrored):
     for seed in range(5):
-        crop = dataclasses.replace(Crop.random(ROOM.camera, np.random.default_rng(seed)), mirrored=mirrored)
+        crop = dataclasses.replace(kinect_crop(ROOM.camera, np.random.default_rng(seed)), mirrored=mirrored)
         errors = directions.angles(crop.normals(ROOM.normal_map((300, 200)), (80, 60)), seen_by(crop))
         assert np.mean(errors < 0.5) > 0.9
 
@@ -32,7 +32,7 @@ def test_a_crops_normals_are_those_that_its_camera_sees(mirrored):
 @pytest.mark.parametrize("degrees", [40, 63, 100])
 def test_crops_stay_almost_wholly_within_the_photo(size, degrees):
     camera = Camera.centred(*size, np.radians(degrees))
-    crops = [Crop.random(camera, np.random.default_rng(seed)) for seed in range(20)]
+    crops = [kinect_crop(camera, np.random.default_rng(seed)) for seed in range(20)]
     assert np.mean([crop.normals(np.ones((99, 99, 3), np.float32), (20, 20)).any(-1) for crop in crops]) > 0.95
 
 

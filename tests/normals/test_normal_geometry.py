@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from roomnet_jax.datasets.sources.rendered import rendered_example
+from roomnet_jax.fitting import vanishing
+from roomnet_jax.fitting.lines import NO_SEGMENTS, find_segments
 from roomnet_jax.geometry import depth, directions
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.fit import vanishing
-from roomnet_jax.geometry.fit.lines import NO_SEGMENTS, find_segments
-from roomnet_jax.normals import edges, layout_classes, windows
-from roomnet_jax.normals.codebook import Codebook
-from roomnet_jax.normals.edges import Edge
+from roomnet_jax.models.normals import edges, layout_classes, windows
+from roomnet_jax.models.normals.codebook import Codebook
+from roomnet_jax.models.normals.edges import Edge
 
 
 def facing_normals(count, seed, least_z=-0.1):

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from roomnet_jax.normals import networks
-from roomnet_jax.normals.networks import NormalNetwork, Stage
+from roomnet_jax.models.normals import networks
+from roomnet_jax.models.normals.networks import NormalNetwork, Stage
 from roomnet_jax.training.flags import load_config
 
 

@@ -10,11 +10,11 @@ from PIL import Image
 import roomnet_jax
 from roomnet_jax import cli, main, stages
 from roomnet_jax.datasets import catalogue
-from roomnet_jax.normals import samples
-from roomnet_jax.normals.pipeline import Pipeline
-from roomnet_jax.normals.task import own_rooms
-from roomnet_jax.normals.units import top_patches
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io.photos import EXAMPLE
+from roomnet_jax.models.normals import samples
+from roomnet_jax.models.normals.pipeline import Pipeline
+from roomnet_jax.models.normals.task import own_rooms
+from roomnet_jax.models.normals.units import top_patches
 from roomnet_jax.training.flags import load_config
 
 

@@ -13,9 +13,9 @@ from starlette.testclient import TestClient
 
 import roomnet_jax
 from roomnet_jax import cli
+from roomnet_jax.io.photos import EXAMPLE
 from roomnet_jax.page import app
 from roomnet_jax.page.store import Store
-from roomnet_jax.photos import EXAMPLE
 
 
 @pytest.fixture(scope="module")

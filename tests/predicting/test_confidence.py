@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from roomnet_jax import calibrate, files, model_files
+from roomnet_jax import calibrate
 from roomnet_jax.calibration import cases, fitting
+from roomnet_jax.io import files, model_files
 from roomnet_jax.predicting.confidence import PICTURES, ConfidenceModel, Features
 
 

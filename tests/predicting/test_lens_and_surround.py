@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from roomnet_jax import photos
+from roomnet_jax.fitting.lens import exif_focal_lengths
 from roomnet_jax.geometry.framing import Region
-from roomnet_jax.predicting.lens import exif_focal_lengths
+from roomnet_jax.io import photos
 from roomnet_jax.predicting.surround import find_photo
 
 TAG = ExifTags.Base

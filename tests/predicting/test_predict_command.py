@@ -14,9 +14,10 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from roomnet_jax import cli, files, model_files
+from roomnet_jax import cli
 from roomnet_jax.errors import run_command
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io import files, model_files
+from roomnet_jax.io.photos import EXAMPLE
 from roomnet_jax.results import folders
 
 

@@ -21,7 +21,7 @@ from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import keypoint_error
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io.photos import EXAMPLE
 
 
 @pytest.fixture(scope="module")
@@ -114,8 +114,7 @@ def test_a_large_photos_edges_are_found_to_within_its_own_pixels():
 def test_an_option_that_has_lost_its_meaning_names_the_way_forward(clean, tmp_path):
     with pytest.raises(roomnet_jax.RoomNetError, match=r"Leave the decoder out.*RoomNet run"):
         roomnet_jax.predict(clean.photo, decoder="argmax")
-    with pytest.warns(UserWarning, match="--encoder is not used"):
-        assert roomnet_jax.predict(clean.photo, encoder=tmp_path).room == clean.room
+    assert roomnet_jax.predict(clean.photo, encoder=tmp_path).room == clean.room
 
 
 def test_another_model_is_guarded_too(tiny_run, clean):

@@ -12,7 +12,7 @@ from PIL import Image
 import roomnet_jax
 from roomnet_jax import RoomNetError, cli
 from roomnet_jax.geometry.classes import Class
-from roomnet_jax.results import result_files
+from roomnet_jax.results.contents import contents
 
 DOOR = [(-1.2, 2, -4), (-0.4, 2, -4), (-0.4, 0, -4), (-1.2, 0, -4)]
 WINDOW = [(-0.2, 2, -4), (0.6, 2, -4), (0.6, 1, -4), (-0.2, 1, -4)]
@@ -68,13 +68,13 @@ def test_each_wall_has_its_true_width_area_ends_and_openings(result):
 
 
 def test_the_floors_area_is_the_sum_over_its_pixels(result):
-    corners = result.camera.position[1] / -result.findings.shell.camera.rays()[..., 1]
+    corners = result.camera.position[1] / -result.world.shell.camera.rays()[..., 1]
     expected = (corners**3 / result.camera.K[0, 0] ** 2 / 1.4)[result.mask("floor")].sum()
     assert result.floor.area_in_view_m2 == pytest.approx(expected, rel=0.01)
 
 
 def test_furniture_is_measured_where_it_is_and_can_set_the_scale(result):
-    ends = pixels(result.findings.shell.camera, CHEST[:2])
+    ends = pixels(result.world.shell.camera, CHEST[:2])
     assert result.distance(*ends, visible=True) == pytest.approx(1, abs=0.03) and result.distance(*ends) > 1.2
     assert result.rescaled(distance=(*ends, 2)).room.height_m == pytest.approx(5, rel=0.03)
 
@@ -122,7 +122,7 @@ def test_paint_covers_the_chosen_walls_alone_and_keeps_their_shade(result):
 def test_a_texture_lies_on_the_floor_at_its_true_size(result):
     stripes = np.zeros((64, 64, 3), np.uint8)
     stripes[:, :32] = 200
-    picture, camera = result.retexture(stripes, width=1), result.findings.shell.camera
+    picture, camera = result.retexture(stripes, width=1), result.world.shell.camera
     x, y = pixels(camera, [(across, 0, -2.5) for across in (-1.25, -0.75, -0.25, 0.25, 0.75)]).round().astype(int).T
     assert (picture[y, x, 0] > 100).tolist() == [False, True, False, True, False]
     assert changed(result, picture)[result.classes != Class.FLOOR].mean() < 0.005
@@ -130,7 +130,7 @@ def test_a_texture_lies_on_the_floor_at_its_true_size(result):
 
 @pytest.mark.parametrize(("distance", "is_hidden"), [(2.2, False), (3.1, True)])
 def test_only_what_is_nearer_hides_an_object(distance, is_hidden, result):
-    camera, red = result.findings.shell.camera, np.full((50, 50, 4), (255, 0, 0, 255), np.uint8)
+    camera, red = result.world.shell.camera, np.full((50, 50, 4), (255, 0, 0, 255), np.uint8)
     foot = np.array([0.4 * distance, 0, -distance])
     shown = (result.stand(red, pixels(camera, foot), width=1) == (255, 0, 0)).all(-1)
     assert (shown & inside(camera, CHEST)).sum() < 60 if is_hidden else (shown & inside(camera, CHEST)).sum() > 3000
@@ -166,7 +166,7 @@ def saved(result, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(result.photo).save("x.jpg", "PNG")
     (folder := tmp_path / "out" / "x").mkdir(parents=True)
-    for name, content in result_files.contents(result).items():
+    for name, content in contents(result).items():
         (folder / name).write_bytes(content())
     return folder
 

@@ -7,12 +7,10 @@ import numpy as np
 import pytest
 
 from roomnet_jax import RoomNetError
+from roomnet_jax.fitting.box import fit_box
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.fit.box import fit_box
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import Shell
-from roomnet_jax.results.known import Known
-from roomnet_jax.results.result import Result
 
 LEVEL = Camera.centred(201, 201, 2 * np.arctan(100.5 / 100))  # Its focal length is 100, and its centre (100, 100).
 INF = np.inf
@@ -152,8 +150,7 @@ def test_a_view_square_on_to_a_wall_and_a_hidden_floor_widen_the_range(result_of
         if hide_floor:
             evidence = dataclasses.replace(evidence, furniture=np.float32(np.mgrid[:192, :192][0] > 100))
         fit = fit_box(evidence, (640, 480))
-        found = dataclasses.replace(result_of(fit.room).findings, boxes=(fit.room, *fit.deviations()))
-        result = Result.of(found, Known(camera_height=1.4))
+        result = result_of(fit.room, deviations=fit.deviations(), camera_height=1.4)
         assert result.camera.height_range_m == pytest.approx((1.4, 1.4))
         return [np.log(np.divide(*result.distance_range(*ends)[::-1])) for ends in (DEEP, HIGH)]
 

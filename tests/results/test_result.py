@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from roomnet_jax import RoomNetError
-from roomnet_jax.datasets.labels.label_files import read_layout
+from roomnet_jax.formats.label_files import read_layout
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.framing import Framing, Region
 from roomnet_jax.geometry.room import Room

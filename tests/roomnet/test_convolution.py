@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import scipy.signal
 
-from roomnet_jax.roomnet.convolution import convolve, winograd
+from roomnet_jax.models.roomnet.convolution import convolve, winograd
 
 
 def test_winograd_is_scipys_correlation_and_has_the_plain_convolutions_gradients():

@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 
 from roomnet_jax.datasets import views
-from roomnet_jax.geometry.evidence import Evidence
-from roomnet_jax.geometry.fit.box import fit_box
-from roomnet_jax.geometry.fit.lines import find_segments
+from roomnet_jax.fitting.box import fit_box
+from roomnet_jax.fitting.lines import find_segments
+from roomnet_jax.geometry.evidence import KeypointEvidence
 from roomnet_jax.geometry.maps import RoomMaps
-from roomnet_jax.roomnet.frozen import dense
-from roomnet_jax.roomnet.frozen.network import DenseOutputs, FrozenOutputs
-from roomnet_jax.roomnet.loss import gaussians, keypoint_targets
-from roomnet_jax.roomnet.model import combine
+from roomnet_jax.models.frozen import dense
+from roomnet_jax.models.frozen.model import Passes, combine
+from roomnet_jax.models.frozen.network import DenseOutputs, FrozenOutputs
+from roomnet_jax.models.roomnet.loss import gaussians, keypoint_targets
 
 
 def logit(probability):
@@ -28,7 +28,7 @@ def perfect(example):
         passes.append(
             FrozenOutputs(heatmaps, 20 * np.eye(11)[0], DenseOutputs(room, truth.normals, logit(truth.furniture)))
         )
-    return combine(passes, example.camera.size)
+    return combine(Passes(None, *passes), example.camera.size, mirror_maps=True)
 
 
 def test_the_mirrored_pass_lines_up_with_the_plain_one(perfect, example):
@@ -45,6 +45,6 @@ def test_argmax_is_within_half_a_cell_and_refined_is_exact(perfect, example):
 
 @pytest.mark.parametrize("has_maps", [True, False])
 def test_the_box_follows_from_dense_outputs_or_from_keypoints_alone(has_maps, perfect, example):
-    evidence = perfect if has_maps else Evidence(layouts=perfect.layouts)
+    evidence = perfect if has_maps else KeypointEvidence(layouts=perfect.layouts)
     layout = fit_box(evidence, example.camera.size, find_segments(example.image)).room.layout()
     assert layout.type == 0 and np.mean(layout.draw() != example.surfaces) < 0.015

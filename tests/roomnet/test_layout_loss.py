@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from roomnet_jax.geometry.maps import RoomMaps
-from roomnet_jax.roomnet.frozen import dense
-from roomnet_jax.roomnet.frozen.network import DenseOutputs
-from roomnet_jax.roomnet.loss import gaussians, keypoint_loss, type_loss
+from roomnet_jax.models.frozen import dense
+from roomnet_jax.models.frozen.network import DenseOutputs
+from roomnet_jax.models.roomnet.loss import gaussians, keypoint_loss, type_loss
 
 KEYPOINTS = np.zeros((1, 8, 2), np.float32)
 KEYPOINTS[0, :2] = (0, 3), (7, 4.5)

@@ -2,7 +2,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 
-from roomnet_jax.roomnet.pooling import max_pool, unpool
+from roomnet_jax.models.roomnet.pooling import max_pool, unpool
 
 # Three values only, so most windows hold a tie.
 X = np.random.default_rng(0).integers(-1, 2, (2, 6, 8, 3)).astype(np.float32)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from flax import traverse_util
 
-from roomnet_jax.roomnet.network import Architecture, RoomNet
-from roomnet_jax.roomnet.pooling import max_pool, unpool
+from roomnet_jax.models.roomnet.network import Architecture, RoomNet
+from roomnet_jax.models.roomnet.pooling import max_pool, unpool
 
 # With no stem, the recurrent block reads the scaled pixels.
 TINY = Architecture((), (4, 5), (6,), (5,), (3,), type_head=(7,), heatmap_head=8, dropout=0)

@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from roomnet_jax.dinov2.neck import Neck, pick
-from roomnet_jax.dinov2.network import Attention
-from roomnet_jax.roomnet.frozen.network import FrozenArchitecture, FrozenRoomNet
+from roomnet_jax.models.dinov2.neck import Neck, pick
+from roomnet_jax.models.dinov2.network import Attention
+from roomnet_jax.models.frozen.network import FrozenArchitecture, FrozenRoomNet
 
 RNG = np.random.default_rng(0)
 FEATURES, ASPECT = RNG.normal(size=(2, 4, 4, 6)).astype(np.float32), np.float32([1.3, 0.7])

@@ -7,8 +7,8 @@ import jax
 import numpy as np
 import pytest
 
-from roomnet_jax.roomnet.network import Architecture, Outputs, RoomNet
-from roomnet_jax.roomnet.task import RoomNetTask
+from roomnet_jax.models.roomnet.network import Architecture, Outputs, RoomNet
+from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training.flags import load_config
 
 # With no stem, the first encoder-decoder reads the scaled pixels.

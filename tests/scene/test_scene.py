@@ -12,17 +12,18 @@ import skimage.data
 from PIL import Image
 
 import roomnet_jax
-from roomnet_jax import RoomNetError, main, model_files
+from roomnet_jax import RoomNetError, main
 from roomnet_jax.datasets import catalogue, floor_plans, panorama_views
 from roomnet_jax.datasets.sources.panoramas import corner_rays
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import pixel_errors
-from roomnet_jax.scene.batching import Batcher
-from roomnet_jax.scene.model import SceneModel
-from roomnet_jax.scene.network import doubled
-from roomnet_jax.scene.training import sources, views
-from roomnet_jax.scene.training.teacher import Teacher
+from roomnet_jax.io import model_files
+from roomnet_jax.models.scene.batching import Batcher
+from roomnet_jax.models.scene.model import SceneModel
+from roomnet_jax.models.scene.network import doubled
+from roomnet_jax.models.scene.training import sources, views
+from roomnet_jax.models.scene.training.teacher import Teacher
 
 L_SHAPE = np.array([(-2, -3), (1, -3), (1, -1.5), (3, -1.5), (3, 2), (-2, 2)], float)
 

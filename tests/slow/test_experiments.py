@@ -9,7 +9,7 @@ import pytest
 from roomnet_jax import load, main, stages
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.evaluation import baseline, scores
-from roomnet_jax.normals.pipeline import Pipeline
+from roomnet_jax.models.normals.pipeline import Pipeline
 
 pytestmark = pytest.mark.slow
 

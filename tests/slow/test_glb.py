@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import roomnet_jax
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io.photos import EXAMPLE
 
 pytestmark = pytest.mark.slow
 

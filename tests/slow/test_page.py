@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from roomnet_jax.photos import EXAMPLE
+from roomnet_jax.io.photos import EXAMPLE
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)

@@ -12,7 +12,7 @@ import roomnet_jax
 from roomnet_jax import RoomNetError, cli, main
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
-from roomnet_jax.roomnet import spec
+from roomnet_jax.models.roomnet import spec
 
 
 @pytest.fixture(autouse=True)

@@ -14,9 +14,10 @@ from orbax.checkpoint._src.path import gcs_utils
 from PIL import Image
 from tensorboardX import record_writer
 
-from roomnet_jax import RoomNetError, buckets, cli, main, model_files
+from roomnet_jax import RoomNetError, cli, main
 from roomnet_jax.datasets import catalogue
-from roomnet_jax.roomnet import spec
+from roomnet_jax.io import buckets, model_files
+from roomnet_jax.models.roomnet import spec
 from roomnet_jax.training import checkpoints, flags, workdir
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from roomnet_jax import RoomNetError, load, main
-from roomnet_jax.edges.task import labelled_strips
-from roomnet_jax.roomnet.frozen.task import FrozenTask
-from roomnet_jax.roomnet.task import RoomNetTask
+from roomnet_jax.models.edges.task import labelled_strips
+from roomnet_jax.models.frozen.task import FrozenTask
+from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
@@ -73,7 +73,7 @@ def test_any_field_can_be_changed():
         ("--config=configs/mrde.py", "There are: configs/basic.py"),
         ("--config=configs/mred.py:qiuck", "It has: hedau, quick"),
         ("--config=configs/pretrained_normals.py", "Train configs/scene.py"),
-        ("--config.start_from=shipped", "use configs/finetune.py"),
+        ("--config.start_from=shipped", "holds a scene network, and this needs a RoomNet"),
         ("--config.model.input_size=100", "multiple of 32"),
         ("--config.model.architecture.dec5=(8,)", "dec5 must end as wide as enc4"),
         ("--config.machine.dtype=half", "float32 or bfloat16"),

@@ -13,8 +13,8 @@ import orbax.checkpoint as ocp
 import pytest
 
 from roomnet_jax import RoomNetError, main
-from roomnet_jax.roomnet import spec
-from roomnet_jax.roomnet.task import RoomNetTask
+from roomnet_jax.models.roomnet import spec
+from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags, loop
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser

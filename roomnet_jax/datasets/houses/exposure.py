@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.houses.dice import Dice
-from roomnet_jax.photos import Photo
+from roomnet_jax.io import photos
+from roomnet_jax.io.photos import Photo
 
 Light = Float[np.ndarray, "side side 3"]
 

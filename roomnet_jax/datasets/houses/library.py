@@ -51,7 +51,9 @@ _NAMES = {
 }
 """For each role, the names of its models. Anything else of a household's is clutter, "small" or "large"."""
 _HOUSEHOLD = ("Bathroom", "Bedroom", "Kitchen", "Living room", "Miscellaneous", "Office", "Lights")
-_NO_CLUTTER = r"cabinet|island|railing|fence|chimney|curtain|blind|frame|mat|tatami|rug|carpet|shower|glass|sink|bill|door"
+_NO_CLUTTER = (
+    r"cabinet|island|railing|fence|chimney|curtain|blind|frame|mat|tatami|rug|carpet|shower|glass|sink|bill|door"
+)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
 from roomnet_jax.datasets.houses import exposure
 from roomnet_jax.datasets.houses.building.room import Room
@@ -20,6 +19,7 @@ from roomnet_jax.datasets.plans import Opening, Plan
 from roomnet_jax.geometry.camera import Camera, rotation_matrix
 from roomnet_jax.geometry.classes import OWN_SURFACE
 from roomnet_jax.geometry.shell import NOWHERE
+from roomnet_jax.io import photos
 
 _TRIES = 6  # viewpoints for each photograph
 _MOST_PICTURES = 1200

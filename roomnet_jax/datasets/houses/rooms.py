@@ -4,7 +4,16 @@ from roomnet_jax.datasets.houses.building import doors, stairs, surfaces, window
 from roomnet_jax.datasets.houses.building.room import Room
 from roomnet_jax.datasets.houses.dice import Dice
 from roomnet_jax.datasets.houses.frames import WORLD, moved
-from roomnet_jax.datasets.houses.furnishing import bathrooms, beds, cabinets, clutter, hangings, kitchens, lighting, seating
+from roomnet_jax.datasets.houses.furnishing import (
+    bathrooms,
+    beds,
+    cabinets,
+    clutter,
+    hangings,
+    kitchens,
+    lighting,
+    seating,
+)
 from roomnet_jax.datasets.houses.furnishing.placing import against_wall, stand
 from roomnet_jax.datasets.houses.library import Library
 

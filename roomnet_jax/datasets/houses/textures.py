@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 
 from roomnet_jax.datasets.houses.dice import Dice
-from roomnet_jax.photos import Photo
+from roomnet_jax.io.photos import Photo
 
 SIDE = 256
 Texture = UInt8[np.ndarray, "side side 3"]

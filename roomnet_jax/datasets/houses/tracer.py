@@ -107,7 +107,9 @@ def _bilinear(world: World, texture: int, uv: wp.vec2) -> wp.vec3:
     column = int(wp.floor(x))
     row = int(wp.floor(y))
     low = wp.lerp(_texel(world, texture, row, column), _texel(world, texture, row, column + 1), x - wp.floor(x))
-    high = wp.lerp(_texel(world, texture, row + 1, column), _texel(world, texture, row + 1, column + 1), x - wp.floor(x))
+    high = wp.lerp(
+        _texel(world, texture, row + 1, column), _texel(world, texture, row + 1, column + 1), x - wp.floor(x)
+    )
     return wp.lerp(low, high, y - wp.floor(y))
 
 
@@ -135,7 +137,9 @@ def _cast(world: World, origin: wp.vec3, direction: wp.vec3) -> Hit:
 
     first = 3 * query.face
     w = 1.0 - query.u - query.v
-    normal = wp.normalize(query.u * world.normals[first] + query.v * world.normals[first + 1] + w * world.normals[first + 2])
+    normal = wp.normalize(
+        query.u * world.normals[first] + query.v * world.normals[first + 1] + w * world.normals[first + 2]
+    )
     agreement = wp.dot(normal, hit.face_normal)
     hit.normal = wp.where(wp.abs(agreement) > 0.6, wp.sign(agreement) * normal, hit.face_normal)
 
@@ -148,6 +152,11 @@ def _cast(world: World, origin: wp.vec3, direction: wp.vec3) -> Hit:
         value = _bilinear(world, surface.texture, uv)
         hit.colour = wp.cw_mul(surface.tint, wp.cw_mul(value, value))
     return hit
+
+
+@wp.func
+def _optics_of(world: World, face: int) -> int:
+    return world.materials[world.material_of_face[face]].optics
 
 
 @wp.func
@@ -168,7 +177,7 @@ def _direct_light(world: World, hit: Hit, seed: int) -> wp.vec3:
     offset = _random_direction(seed, 1)
     across = wp.randf(state)
     up = wp.randf(state)
-    total = float(0.0)
+    total = 0.0
     target = wp.vec3()
     colour = wp.vec3()
     for number in range(world.lamps.shape[0]):
@@ -188,10 +197,9 @@ def _direct_light(world: World, hit: Hit, seed: int) -> wp.vec3:
         return wp.vec3()
     path = target - _leaving(hit)
     blocker = wp.mesh_query_ray(world.mesh, _leaving(hit), wp.normalize(path), wp.length(path) - 0.02)
-    if blocker.result:
-        if world.materials[world.material_of_face[blocker.face]].optics != _CLEAR:
-            return wp.vec3()
-    return total * colour
+    if not blocker.result:
+        return total * colour
+    return wp.where(_optics_of(world, blocker.face) == _CLEAR, total * colour, wp.vec3())
 
 
 @wp.func
@@ -246,8 +254,7 @@ def _sunlight(world: World, hit: Hit, seed: int) -> float:
         way = wp.normalize(world.to_sun + 0.008 * _random_direction(seed, 6))
         query = wp.mesh_query_ray(world.mesh, _leaving(hit), way, _FAR)
         if query.result:
-            if world.materials[world.material_of_face[query.face]].optics == _DAYLIGHT:
-                return strength
+            return wp.where(_optics_of(world, query.face) == _DAYLIGHT, strength, 0.0)
     return 0.0
 
 
@@ -271,8 +278,8 @@ def trace(
     hit = Hit()
     direction = wp.normalize(ray)
     origin = 1.0 * eye
-    transmitted = float(1.0)
-    passes = int(0)
+    transmitted = 1.0
+    passes = 0
     while passes < 4:
         passes += 1
         hit = _cast(world, origin, direction)
@@ -322,7 +329,7 @@ def smooth(
     direct = wp.vec3()
     bounced = wp.vec3()
     reflected = wp.vec3()
-    total = float(1e-6)
+    total = 1e-6
     for down in range(-1, 2):
         for right in range(-1, 2):
             r = wp.clamp(row + down * step, 0, last)
@@ -347,9 +354,9 @@ def shade(samples: wp.array2d(dtype=Sample), lighting: wp.array2d(dtype=Lighting
     row, column = wp.tid()
     last = lighting.shape[0] - 1
     sample = samples[row, column]
-    least = float(1e9)
-    best_row = int(0)
-    best_column = int(0)
+    least = 1e9
+    best_row = 0
+    best_column = 0
     for down in range(row % 2 + 1):
         for right in range(column % 2 + 1):
             r = wp.min(row // 2 + down, last)

@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from roomnet_jax import photos
-from roomnet_jax.datasets.labels.label_files import read_json
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.polygons import Points
-from roomnet_jax.results import coco
+from roomnet_jax.formats import coco_marks
+from roomnet_jax.formats.label_files import read_json
+from roomnet_jax.geometry.polygons import Points, rectangle
+from roomnet_jax.io import photos
 
 
 class Shape(NamedTuple):
@@ -75,10 +75,10 @@ def _coco(content: dict[str, Any]) -> Iterator[Annotation]:
         else:
             outlines = list(map(_polygon, parts)) if isinstance(parts, list) else [None]
         shapes[each["image_id"]] += [Shape(names[each["category_id"]], outline, number) for outline in outlines]
-    is_prediction = content.get("info") == coco.INFO
+    untouched = coco_marks.untouched_images(content)
     for image in content["images"]:
         size = _size(image.get("width"), image.get("height"))
-        yield Annotation(str(image["file_name"]), size, shapes[image["id"]], is_prediction=is_prediction)
+        yield Annotation(str(image["file_name"]), size, shapes[image["id"]], is_prediction=image["id"] in untouched)
 
 
 def _cvat(root: ElementTree.Element) -> Iterator[Annotation]:
@@ -109,5 +109,4 @@ def _polygon(numbers: Any) -> Points:
 
 def _rectangle(corners: Any) -> Points:
     points = _polygon(corners)
-    (left, top), (right, bottom) = points.min(0), points.max(0)
-    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    return rectangle(points.min(0), points.max(0))

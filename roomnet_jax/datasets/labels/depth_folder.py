@@ -7,16 +7,16 @@ import numpy as np
 from jaxtyping import Float
 from PIL import ImageOps
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.datasets.labels import label_files
 from roomnet_jax.datasets.labels.pairing import Entry, Label, nearest
 from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.formats import label_files
+from roomnet_jax.formats.photo_search import find_photos
 from roomnet_jax.geometry.camera import Camera, rescale
 from roomnet_jax.geometry.depth import normals_from_depth
-from roomnet_jax.results.finding import find_photos
-from roomnet_jax.results.result_files import FILES
+from roomnet_jax.io import photos
+from roomnet_jax.results.contents import FILES
 
 _CAMERA_FILE, _DEPTH_SUFFIX = "camera.json", "_depth"
 _B3DO_PHOTOS, _B3DO_DEPTH = "KinectColor", "RegisteredDepthData"

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roomnet_jax import photos
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.datasets.labels import annotations, consistency, label_files, regions
+from roomnet_jax.datasets.labels import annotations, regions
 from roomnet_jax.datasets.labels.annotations import Annotation, Shape
 from roomnet_jax.datasets.labels.pairing import Entry, Label
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.fit.box import fit_to_mask
-from roomnet_jax.geometry.fit.lines import find_segments
+from roomnet_jax.fitting.box import fit_to_mask
+from roomnet_jax.fitting.lines import find_segments
+from roomnet_jax.formats import consistency, label_files
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.metrics import Ids
+from roomnet_jax.io import photos
 
 _MOST_OFF_THE_BOX = 0.1  # of the labelled pixels
 _ALIKE = 0.01  # of the pixels; two labels that differ in fewer say the same

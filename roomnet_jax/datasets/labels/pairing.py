@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
-from roomnet_jax import files
 from roomnet_jax.datasets.labels import annotations, regions
 from roomnet_jax.datasets.labels.annotations import Annotation
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.results.finding import Found, find_photos
-from roomnet_jax.results.folders import RECORD, find_folders
-from roomnet_jax.results.result_files import FILES
+from roomnet_jax.formats.photo_search import Found, find_photos
+from roomnet_jax.formats.result_folders import FILES, RECORD, find_folders
+from roomnet_jax.io import files
 
 _MASK_SUFFIX = "_mask"
 _RESULT_FILES = ("layout.json", "surfaces.png")

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Bool
 
-from roomnet_jax import photos
-from roomnet_jax.datasets.labels import label_files
 from roomnet_jax.datasets.labels.annotations import Shape
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.formats import label_files
 from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.metrics import Ids
 from roomnet_jax.geometry.room import WALL_NAMES
 from roomnet_jax.geometry.room_types import Surface
+from roomnet_jax.io import photos
 
 LABEL_MAP, CVAT_MASKS = "labelmap.txt", "SegmentationClass"
 _WALL = "wall"
@@ -33,6 +33,8 @@ def surface_name(label: str) -> str | None:
     name = "_".join(sorted(words, key=lambda word: word == _WALL))
     if known := [each for each in _NAMES if each in (name, f"{name}_wall") or each.replace("_", "") == name]:
         return known[0]
+    if len(words) > 1 and words[0] in _NAMES:  # Such as "wall light" or "floor lamp".
+        return None
     if near := difflib.get_close_matches(name, _NAMES, 1, cutoff=0.88):
         raise RoomNetError(f"there is a label called {label}. Did you mean {near[0]}?")
     return None

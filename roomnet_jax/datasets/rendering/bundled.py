@@ -9,7 +9,7 @@ from roomnet_jax.datasets.rendering.ray_tracer import render
 from roomnet_jax.datasets.rendering.scenes import furnish
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.photos import resize
+from roomnet_jax.io.photos import resize
 
 _SEED = 8
 

@@ -6,8 +6,8 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from roomnet_jax.datasets.rendering.scenes import Box, Scene, bounds
-from roomnet_jax.geometry.room import FACE_NORMALS, FLOOR
-from roomnet_jax.photos import Photo
+from roomnet_jax.geometry.room import FACE_NORMALS, Face
+from roomnet_jax.io.photos import Photo
 
 Vectors = Float[np.ndarray, "3 rays"]
 
@@ -25,7 +25,7 @@ def render(scene: Scene, rng: np.random.Generator) -> Picture:
     inverse_depths = -FACE_NORMALS @ rays / np.array(scene.room.distances)[:, None]
     face, depth = inverse_depths.argmax(0), 1 / inverse_depths.max(0)
     normals, colour = FACE_NORMALS[face], scene.face_colours[face]
-    colour[face == FLOOR] *= _floor_pattern((rays * depth)[:, face == FLOOR], scene, rng)[:, None]
+    colour[face == Face.FLOOR] *= _floor_pattern((rays * depth)[:, face == Face.FLOOR], scene, rng)[:, None]
 
     is_furniture = np.zeros(len(face), bool)
     reciprocal = 1 / rays

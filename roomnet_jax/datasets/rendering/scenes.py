@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from roomnet_jax.datasets.cameras import random_camera
 from roomnet_jax.geometry import polygons
-from roomnet_jax.geometry.room import CEILING, FACE_NORMALS, FLOOR, FRONT, LEFT, RIGHT, Room
+from roomnet_jax.geometry.room import FACE_NORMALS, Face, Room
 from roomnet_jax.geometry.room_types import ROOM_TYPES, Surface
 
 Vector = Float[np.ndarray, "3"]
@@ -61,7 +61,7 @@ def random_room(room_type: int, long_side: int, rng: np.random.Generator) -> Roo
         camera = dataclasses.replace(camera, yaw=camera.yaw / 4, pitch=pitch)
         room = Room(camera, (eye, height - eye, left, front, width - left, depth - front))
         glimpsed = set((_GLIMPSE * (*camera.size, 1) @ room.inverse_depths().T).argmax(1).tolist())
-        if (FLOOR in glimpsed, CEILING in glimpsed, len(glimpsed)) != wanted:
+        if (Face.FLOOR in glimpsed, Face.CEILING in glimpsed, len(glimpsed)) != wanted:
             continue
         seen = room.face_polygons().values()
         if min(map(polygons.area, seen)) > 0.02 * camera.width * camera.height and room.layout().type == room_type:
@@ -72,7 +72,7 @@ def furnish(room: Room, rng: np.random.Generator) -> Scene:
     low, high = bounds(room)
     wood = _colour(rng, hue=(0.05, 0.1), saturation=(0.45, 0.8), value=(0.15, 0.6))
     boxes: list[Box] = []
-    for wall in (FRONT, LEFT, RIGHT):
+    for wall in (Face.FRONT, Face.LEFT, Face.RIGHT):
         out = FACE_NORMALS[wall]
         along = np.cross([0, 1, 0], out)
         corner = np.where(along + out >= 0, low, high)

@@ -8,11 +8,11 @@ import numpy as np
 import scipy.io
 
 from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
-from roomnet_jax.datasets.labels.consistency import name_walls
 from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
-from roomnet_jax.geometry.fit.box import fit_to_mask
-from roomnet_jax.geometry.fit.lines import find_segments
-from roomnet_jax.photos import read_photo
+from roomnet_jax.fitting.box import fit_to_mask
+from roomnet_jax.fitting.lines import find_segments
+from roomnet_jax.formats.consistency import name_walls
+from roomnet_jax.io.photos import read_photo
 
 _FLOOR, _CEILING, _WALLS_FROM_LEFT, _OBJECT = 1, 5, (4, 2, 3), 6
 

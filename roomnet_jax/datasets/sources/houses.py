@@ -15,10 +15,10 @@ import numpy as np
 import tensorflow_datasets as tfds
 import tqdm
 
-from roomnet_jax import files
 from roomnet_jax.datasets import example
 from roomnet_jax.datasets.sources.builder import RoomBuilder
 from roomnet_jax.errors import RoomNetError, needs_extra
+from roomnet_jax.io import files
 
 _MOST_PROCESSES = 12
 

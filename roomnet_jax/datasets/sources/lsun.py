@@ -17,7 +17,7 @@ from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.metrics import Ids
 from roomnet_jax.geometry.room_types import ROOM_TYPES
-from roomnet_jax.photos import opened, resize_ids, size_of
+from roomnet_jax.io.photos import opened, resize_ids, size_of
 
 _INDEX = {"train": "training.mat", "validation": "validation.mat"}
 _RELABELLED = {"train": "surface_relabel/train", "validation": "surface_relabel/val"}

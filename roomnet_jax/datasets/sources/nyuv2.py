@@ -20,7 +20,7 @@ from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.depth import normals_from_depth, room_from_depth
 from roomnet_jax.geometry.room_types import Surface
-from roomnet_jax.photos import Photo, read_photo, resize_ids
+from roomnet_jax.io.photos import Photo, read_photo, resize_ids
 
 CAMERA = Camera(640, 480, focal=519.164, cx=324.582, cy=252.736)  # The focal length is the mean of fx and fy.
 _MEASURED = np.s_[44:471, 40:601]  # The depth camera sees less than the colour camera.

@@ -17,7 +17,7 @@ from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import Camera, rotation_matrix
 from roomnet_jax.geometry.room import Room
-from roomnet_jax.photos import Photo, is_photo, read_photo
+from roomnet_jax.io.photos import Photo, is_photo, read_photo
 
 _VIEWS = {"train": 12, "validation": 4}
 _VIEW_SIZE = 400

@@ -125,7 +125,9 @@ class _Kitchen:
         if kind == "stove":  # A microwave, or a slim hood.
             bottom = room.dice.pick(1.4, 1.65)
             room.scene.box(frame, x, (bottom, 1.8), (0, 0.4), self.enamel)
-            room.scene.box(frame, (x[0] + 0.04, x[1] - 0.18), (bottom + 0.04, 1.73), (0.4, 0.405), room.materials.screen())
+            room.scene.box(
+                frame, (x[0] + 0.04, x[1] - 0.18), (bottom + 0.04, 1.73), (0.4, 0.405), room.materials.screen()
+            )
         if self.has_soffit:
             room.scene.box(frame, x, (high, ABOVE_ANY_CEILING), (0, 0.36), room.paint)
 

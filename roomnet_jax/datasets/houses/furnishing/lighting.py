@@ -94,7 +94,9 @@ def _fan(room: Room, rose: Frame, bulb: Material) -> float:
     scene.cushion(rose, around(0, 0.12), (-drop - 0.2, -drop - 0.06), around(0, 0.12), bulb, 0.9)
     blades = dice.pick(3, 4, 5, 5)
     for angle in dice.between(0, 2) + np.arange(blades) * 2 * np.pi / blades:
-        scene.cushion(moved(rose, 0, -drop, 0, angle, 0.2), (0.14, 0.65), around(0, 0.004), around(0, 0.065), blade, 0.4)
+        scene.cushion(
+            moved(rose, 0, -drop, 0, angle, 0.2), (0.14, 0.65), around(0, 0.004), around(0, 0.065), blade, 0.4
+        )
     return drop + 0.25
 
 

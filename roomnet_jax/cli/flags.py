@@ -1,0 +1,130 @@
+"""The command's jobs and their flags."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from roomnet_jax import __version__
+from roomnet_jax.cli import data_jobs, photo_jobs
+
+
+def _path(text: str) -> Path:
+    if "://" in text:
+        raise argparse.ArgumentTypeError(f"{text} is an address, and this must be on a local or mounted disk")
+    return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def _path_or_bucket(text: str) -> Path:
+    return Path(text) if "://" in text else _path(text)
+
+
+def _numbers(text: str) -> tuple[str, ...]:
+    return tuple(part.strip("()[] ") for part in text.split(","))
+
+
+def _walls(text: str) -> list[int | str]:
+    return [int(part) if part.isdecimal() else part for part in _numbers(text)]
+
+
+def _add_lengths(job: argparse.ArgumentParser) -> None:
+    lengths = job.add_argument_group(
+        "one length sets the scale, in place of an estimate"
+    ).add_mutually_exclusive_group()
+    for name, meaning in (
+        ("--camera-height", "above the floor"),
+        ("--room-height", "from the floor to the ceiling"),
+        ("--wall-distance", "from the camera to the front wall, or to the larger in the photo of two walls"),
+    ):
+        lengths.add_argument(name, type=float, metavar="METRES", help=meaning)
+    lengths.add_argument("--distance", type=_numbers, metavar="X1,Y1,X2,Y2,METRES", help="between two pixels")
+
+
+def _add_editing(jobs: Any) -> None:
+    repaint = jobs.add_parser("repaint", help="paint a photo's walls")
+    refloor = jobs.add_parser("refloor", help="lay a texture on a photo's floor, or on walls, at its true size")
+    repaint.add_argument("--colour", "--color", required=True, help="a name, or six hex digits such as 7a9e7e")
+    refloor.add_argument("--texture", type=_path, required=True, metavar="PICTURE", help="one tile of the new surface")
+    refloor.add_argument("--width", type=float, required=True, metavar="METRES", help="that the texture shows")
+    refloor.add_argument("--angle", type=float, default=0, metavar="DEGREES", help="to turn it by")
+    _add_lengths(refloor)
+    for job, run, default in ((repaint, photo_jobs.repaint, "all"), (refloor, photo_jobs.refloor, "the floor")):
+        job.add_argument("source", type=_path, metavar="PHOTO_OR_RESULT", help="a photo, or its folder of results")
+        job.add_argument("--walls", type=_walls, nargs="+", metavar="WALL", help=f"ids or names (default: {default})")
+        job.add_argument("--photo", type=_path, help="the photo of a folder of results, if it has moved")
+        job.add_argument("--out", type=_path, metavar="FILE", help="default: a new name in this folder")
+        job.set_defaults(run=run)
+
+    export = jobs.add_parser("export", help="gather a folder of results into one file of COCO polygons")
+    export.add_argument("folder", type=_path, metavar="DIR")
+    export.add_argument("--out", type=_path, default=Path("coco.json"), metavar="FILE", help="default: coco.json")
+    export.set_defaults(run=photo_jobs.export)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("roomnet", description="A room's walls, floor and ceiling from one photo.")
+    parser.add_argument("--version", action="version", version=__version__)
+    jobs = parser.add_subparsers(required=True, metavar="COMMAND")
+    predict = jobs.add_parser("predict", help="find the layout, depth, normals, classes and 3D room of photos")
+    serve = jobs.add_parser("serve", help="open a page on this machine to try photos on")
+    _add_editing(jobs)
+    prepare = jobs.add_parser("prepare", help="build a data set for training or scoring")
+    evaluate = jobs.add_parser("evaluate", help="score a model, or a folder of predictions")
+    check = jobs.add_parser("check", help="check and draw the labels in a folder of your own photos")
+    units = jobs.add_parser("units", help="draw the patches that most excite a normal network's units")
+    runs = {
+        predict: photo_jobs.predict,
+        serve: photo_jobs.serve,
+        prepare: data_jobs.prepare,
+        evaluate: data_jobs.evaluate,
+        check: data_jobs.check,
+        units: data_jobs.units,
+    }
+    for job, run in runs.items():
+        job.set_defaults(run=run)
+
+    predict.add_argument("photos", nargs="*", type=_path, metavar="PHOTO_OR_FOLDER")
+    predict.add_argument("--out", type=_path, default=Path("results"), metavar="DIR", help="default: results")
+    predict.add_argument("--example", action="store_true", help="predict the bundled picture of a rendered room")
+    predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are made from")
+    predict.add_argument(
+        "--mirror", action="store_true", help="for a RoomNet on a frozen encoder: use the mirror image too"
+    )
+    _add_lengths(predict)
+    predict.add_argument("--fov", type=float, metavar="DEGREES", help="the field of view across the photo's width")
+    serve.add_argument("--port", type=int, help="default: the first free one from 7860")
+
+    sets = "hedau, houses, lsun, nyuv2, panoramas or rendered"
+    prepare.add_argument("name", metavar="NAME", help=sets)
+    for job in (evaluate, units):
+        job.add_argument("name", metavar="NAME", help=f"{sets}, or a folder of labelled photos")
+    evaluate.add_argument("--split", help="default: test where there is one, else validation; a folder also has all")
+    subject = evaluate.add_mutually_exclusive_group()
+    subject.add_argument("--predictions", type=_path, metavar="DIR", help="score these files in place of a model")
+    subject.add_argument("--baseline", action="store_true", help="score the training split's mean layout and normals")
+    for group in (predict, serve, subject):
+        group.add_argument(
+            "--model", type=_path_or_bucket, metavar="WORKDIR", help="a training run (default: the shipped model)"
+        )
+    for job in (predict, evaluate):
+        job.add_argument("--decoder", choices=("box", "refined", "argmax"), help="for a RoomNet; default: its own")
+    for job in (predict, serve, evaluate):
+        job.add_argument(
+            "--encoder", type=_path, metavar="DIR", help="DINOv2's folder, for a model on a frozen encoder"
+        )
+    for job in (prepare, evaluate):
+        job.add_argument(
+            "--source", type=_path_or_bucket, metavar="DIR", help="the data set's files, to prepare it from"
+        )
+    for job in (prepare, evaluate, units):
+        job.add_argument(
+            "--data-dir", type=_path_or_bucket, metavar="DIR", help="default: $TFDS_DATA_DIR or ~/tensorflow_datasets"
+        )
+
+    units.add_argument(
+        "--model", type=_path_or_bucket, required=True, metavar="WORKDIR", help="a global, local or fusion run"
+    )
+    units.add_argument("--split", help="default: validation; all of a folder")
+    check.add_argument("folder", type=_path_or_bucket, metavar="FOLDER")
+    for job, default in ((evaluate, "evaluation.html"), (check, "labels.html"), (units, "units.html")):
+        job.add_argument("--report", type=_path, default=Path(default), metavar="FILE", help=f"default: {default}")
+    return parser

@@ -1,0 +1,1 @@
+"""Repainting, flooring and furnishing a photo."""

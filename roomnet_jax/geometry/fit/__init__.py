@@ -1,1 +1,0 @@
-"""Fits a camera and a box to evidence and to a photo's lines."""

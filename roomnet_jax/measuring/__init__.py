@@ -1,0 +1,1 @@
+"""From a reconstruction's proportions to metres, each with its range."""

@@ -1,0 +1,1 @@
+"""Trains the edge finder, which `fitting.edges` runs."""

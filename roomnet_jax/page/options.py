@@ -1,0 +1,76 @@
+"""The options in the query of a call's address."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.io.photos import Photo
+from roomnet_jax.measuring.given import Given
+from roomnet_jax.page.store import Store
+from roomnet_jax.results.result import Result
+
+_MOST_EDITS = 50
+
+Surfaces = tuple[int | str, ...] | int | str
+
+
+class Paint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    colour: str | tuple[int, int, int]
+    walls: Surfaces | None = None
+
+    def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
+        return result.repaint(self.colour, self.walls, onto=picture)
+
+
+class Texture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    texture: str
+    width: float
+    surface: Surfaces = "floor"
+    angle: float = 0
+
+    def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
+        return result.retexture(store.get(self.texture, np.ndarray), self.width, self.surface, self.angle, onto=picture)
+
+
+class Cutout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    cutout: str
+    pixel: tuple[float, float]
+    width: float
+
+    def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
+        return result.stand(store.get(self.cutout, np.ndarray), self.pixel, self.width, onto=picture)
+
+
+Edit = Paint | Texture | Cutout
+_Edits = Annotated[list[dict[str, Any]], msgspec.Meta(max_length=_MOST_EDITS)]
+_NUMBERS = ("camera_height", "room_height", "wall_distance", "fov")
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    given: Given
+    points: tuple[float, ...]
+    edits: tuple[Edit, ...]
+
+    @classmethod
+    def parse(cls, query: Mapping[str, str]) -> "Options":
+        if unknown := query.keys() - {*_NUMBERS, "distance", "points", "edits", "name"}:
+            raise RoomNetError(f"There is no option called {min(unknown)}.")
+        try:
+            numbers = {name: float(query[name].replace(",", ".")) for name in _NUMBERS if name in query}
+            points = tuple(map(float, query["points"].split(","))) if "points" in query else ()
+            edits = tuple(map(_edit, msgspec.json.decode(query.get("edits", "[]"), type=_Edits)))
+        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+            raise RoomNetError(f"An option cannot be read: {error}") from None
+        distance = query["distance"].split(",") if "distance" in query else None
+        return cls(Given(**numbers, distance=distance), points, edits)
+
+
+def _edit(fields: dict[str, Any]) -> Edit:
+    """Each kind is known by its first field."""
+    kind: Any = Texture if "texture" in fields else Cutout if "cutout" in fields else Paint
+    return msgspec.convert(fields, kind)
