@@ -13,11 +13,9 @@ from starlette.testclient import TestClient
 from timing import phone_photo
 
 import roomnet_jax
-from roomnet_jax.fitting.box import fit_box
-from roomnet_jax.fitting.shells import fit_shell
 from roomnet_jax.io import photos
 from roomnet_jax.page.app import make_app
-from roomnet_jax.results import contents as result_files
+from roomnet_jax.results.contents import contents
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -29,11 +27,9 @@ def seconds(work: Callable[[], object]) -> float:
 def in_python(path: Path) -> dict[str, float]:
     result = roomnet_jax.predict(path)
     floor = result.floor.polygons[0].mean(0)
-    fit = fit_box(evidence := result.findings.visible.evidence, result.layout.size)
     jobs = {
         "predict": lambda: roomnet_jax.predict(path),
-        "of which more walls": lambda: fit_shell(evidence, fit),
-        "every file": lambda: [make() for make in result_files.contents(result).values()],
+        "every file": lambda: [make() for make in contents(result).values()],
         "repaint": lambda: result.repaint("teal"),
         "retexture": lambda: result.retexture(photos.EXAMPLE, 1),
         "stand": lambda: result.stand(photos.EXAMPLE, floor, 1),

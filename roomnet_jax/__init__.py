@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from roomnet_jax.results.result import Result
 
 __all__ = ["RoomNetError", "__version__", "load", "load_result", "predict"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def load(
@@ -44,7 +44,8 @@ def predict(
     """The result for a path, bytes, an open file, a Pillow image or an RGB array. The model loads on the first call.
 
     One length, in metres, may set the scale: one of the first three, or `distance` as (x1, y1, x2, y2, metres).
-    `fov` is the field of view across the photo, in degrees. `decoder`, `mirror` and `encoder` are for a RoomNet.
+    `fov` is the field of view across the photo, in degrees. `mirror` always adds the mirror image, which is slower
+    and a little truer. `decoder` and `encoder` are for a RoomNet.
     """
     from roomnet_jax.io import buckets, model_files
 

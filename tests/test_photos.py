@@ -104,7 +104,7 @@ def test_bytes_and_open_files_and_their_faults(example, tmp_path):
 
 
 def test_pillows_limit_is_left_as_it_was(python):
-    script = "from PIL import Image; Image.MAX_IMAGE_PIXELS = 99; from roomnet_jax import photos;"
+    script = "from PIL import Image; Image.MAX_IMAGE_PIXELS = 99; from roomnet_jax.io import photos;"
     assert python("-c", script + "photos.read(photos.EXAMPLE); print(Image.MAX_IMAGE_PIXELS)").stdout == "99\n"
 
 
@@ -118,10 +118,9 @@ def test_what_is_transparent_never_shows(mode, example, tmp_path):
 
 
 def test_an_embedded_profile_is_applied(tmp_path):
-    """The profile is sRGB's with its red and blue swapped."""
+    """The profile is sRGB's with its red and blue swapped, and still has its name."""
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = profile.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
-    swapped = swapped.replace("sRGB".encode("utf-16-be"), "Swap".encode("utf-16-be"))
     Image.new("RGB", (20, 20), (200, 100, 30)).save(tmp_path / "a.png", icc_profile=swapped)
     assert read_photo(tmp_path / "a.png")[0, 0].tolist() == pytest.approx((30, 100, 200), abs=2)
 

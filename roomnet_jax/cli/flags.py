@@ -87,7 +87,7 @@ def make_parser() -> argparse.ArgumentParser:
     predict.add_argument("--example", action="store_true", help="predict the bundled picture of a rendered room")
     predict.add_argument("--maps", action="store_true", help="also draw the maps that the normals are made from")
     predict.add_argument(
-        "--mirror", action="store_true", help="for a RoomNet on a frozen encoder: use the mirror image too"
+        "--mirror", action="store_true", help="always use the mirror image too: slower, and a little truer"
     )
     _add_lengths(predict)
     predict.add_argument("--fov", type=float, metavar="DEGREES", help="the field of view across the photo's width")

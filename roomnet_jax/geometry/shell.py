@@ -82,15 +82,6 @@ class Shell:
         names = *LEVEL_NAMES, *_names_by_facing(planes[seen[PlaneId.FIRST_WALL :]])
         return cls(camera, planes[seen], tuple(pieces), names, is_box)
 
-    def with_ceiling(self, ceiling: Planes) -> "Shell":
-        """The same walls and floor, under these two planes."""
-        camera, ends = self.camera, []
-        for wall in self.walls[:-1]:
-            corners = self.points(np.concatenate(self.polygons_of(wall)), wall)
-            ends.append(camera.angles_across(corners).max() - camera.yaw)
-        planes = np.vstack([self.planes[: PlaneId.CEILING], ceiling, self.planes[PlaneId.FIRST_WALL :]])
-        return Shell.of_walls(camera, planes, ends, self.is_box)
-
     @property
     def walls(self) -> range:
         return range(PlaneId.FIRST_WALL, len(self.planes))
@@ -145,7 +136,7 @@ class Shell:
         nearness = (homogeneous * self._nearness[plane or self.plane_at(pixels)]).sum(-1, keepdims=True)
         return homogeneous @ self.camera.pixel_to_ray.T / np.maximum(nearness, 1e-6)
 
-    def on_plane(self, places: Float[np.ndarray, "points 2"], plane: int) -> Float[np.ndarray, "points 3"]:
+    def on_plane(self, places: Float[np.ndarray, "*points 2"], plane: int) -> Float[np.ndarray, "*points 3"]:
         """The points that lie at these places along a plane's `plane_axes`."""
         normal, distance = self.planes[plane, :3], self.planes[plane, 3]
         return places @ plane_axes(normal) - distance * normal

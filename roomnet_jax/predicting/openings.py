@@ -1,74 +1,190 @@
-"""Doors and windows, as upright rectangles on their walls."""
+"""Doors and windows, as upright rectangles on their walls.
+
+A doorway is where the view passes through a wall, or where a leaf lies in the wall's plane. A leaf that stands out
+into the room is only something in the way. Each wall is read square on, so that its openings are plain rectangles.
+"""
+
+import dataclasses
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from jaxtyping import Bool
 
-from roomnet_jax.geometry import polygons
+from roomnet_jax.geometry import directions, polygons
 from roomnet_jax.geometry.camera import rescale
-from roomnet_jax.geometry.classes import OWN_SURFACE, Class, is_any
-from roomnet_jax.geometry.directions import plane_axes
-from roomnet_jax.geometry.polygons import Points
+from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.evidence import SceneEvidence
 from roomnet_jax.geometry.reconstruction import FoundOpening
-from roomnet_jax.geometry.shell import PlaneId
-from roomnet_jax.io import photos
+from roomnet_jax.geometry.shell import Piece, PlaneId, Shell
 
-_SIZE = 400  # cells along the picture's longer side
+# Lengths are in metres, by the network's own depth. The thresholds were chosen on rendered validation houses.
+_CELL = 0.025
+_MOST_CELLS = 400
+_BEYOND = 0.35
+"""What lies this far behind a wall is in another room."""
+_IN_FRONT = 0.3
+_ASKEW = np.radians(35)
+_USUAL_EYE = 1.4
+_DOOR_BAND = 0.35, 1.7
+"""The heights between which a door fills its columns, and a window does not."""
+_LEAST_DOOR = 0.45, 1.55
+_LEAST_WINDOW = 0.3, 0.3
+_MULLION = 0.15
+_FILLED = 0.6  # of the part of its rectangle that is in view
 _SMALLEST = 0.002  # of the picture
-_LEAST_SIZES = {Class.DOOR: (0.3, 1), Class.WINDOW: (0.2, 0.2)}
-"""Width and height, over the camera's height. What is smaller is a cupboard or a stray patch."""
-_FILLED = 0.55  # of the part of its rectangle that furniture does not hide
-_ASKEW = np.radians(40)
+_BORDER = 0.01  # of the picture's diagonal
+
+Cells = Bool[np.ndarray, "rows columns"]
+Rectangle = tuple[slice, slice]
 
 
-def find_openings(maps, shell):
-    if maps.classes is None or maps.normals is None:
-        return ()
-    return tuple(
-        FoundOpening(w.plane, Class[k.upper()], c, bool(h))
-        for w in shell.pieces
-        if w.plane >= 4
-        for k, c, h in on_wall(maps, shell, w, plane_axes(shell.planes[w.plane, :3]))
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Elevation:
+    """A wall seen square on, as a grid."""
+
+    origin: np.ndarray
+    """The top left corner, along the wall's axes and in the room's own units."""
+    step: float
+    cell_metres: float
+    heights: np.ndarray
+    """Of each row above the floor, in metres."""
+    picture_share: np.ndarray
+    """How much of the picture each cell covers."""
+    in_picture: Cells
+    at_border: Cells
+    """Of the picture, or beyond it."""
+    in_view: Cells
+    """On this wall, with nothing in the way."""
+    doorway: Cells
+    glass: Cells
+    """A window's or a mirror's."""
+    window: Cells
+
+    def cells(self, metres: float) -> int:
+        return max(1, round(metres / self.cell_metres))
+
+
+def find_openings(evidence: SceneEvidence, shell: Shell) -> tuple[FoundOpening, ...]:
+    offset = shell.depth_offset(evidence.room_depth)
+    metres_per_unit = float(np.exp(offset + shell.camera.log_focal))
+    found = []
+    for piece in shell.pieces:
+        if piece.plane in shell.walls:
+            wall = _elevation(evidence, shell, piece, offset, metres_per_unit)
+            doors = list(_doors(wall))
+            found += [_opening(wall, piece, Class.DOOR, each) for each in doors]
+            found += [_opening(wall, piece, Class.WINDOW, each) for each in _windows(wall, doors)]
+    return tuple(found)
+
+
+def _elevation(evidence: SceneEvidence, shell: Shell, piece: Piece, offset: float, metres: float) -> _Elevation:
+    camera, normal, distance = shell.camera, shell.planes[piece.plane, :3], shell.planes[piece.plane, 3]
+    outline = shell.points(piece.polygon, piece.plane) @ directions.plane_axes(normal).T
+    origin, extent = outline.min(0), np.ptp(outline, axis=0)
+    step = max(_CELL / metres, extent.max() / _MOST_CELLS)
+    columns, rows = np.maximum(np.ceil(extent / step).astype(int), 2)
+    places = origin + step * (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + 0.5)
+    projected = shell.on_plane(places, piece.plane) @ np.linalg.inv(camera.pixel_to_ray).T
+    wall_depth = np.maximum(projected[..., 2], 1e-6)
+    pixels = projected[..., :2] / wall_depth[..., None]
+
+    def read(values: np.ndarray) -> np.ndarray:
+        at = rescale(pixels, camera.size, values.shape[1::-1]).clip(-1, len(values)).astype(np.float32)
+        return cv2.remap(values.astype(np.float32), at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    def chance(kind: Class) -> np.ndarray:
+        return read(evidence.classes[..., kind - 1])
+
+    # The network's two depths err together, so their difference is truer than either is against the fit.
+    by_network = read(evidence.depth) - read(evidence.room_depth)
+    by_fit = read(evidence.depth) - offset - np.log(wall_depth)
+    behind = np.expm1(by_network) * distance * metres
+    is_beyond = (behind > _BEYOND) & (by_fit > 0)
+    faces_out = directions.unit(read(evidence.normals)) @ (normal @ camera.rotation) > np.cos(_ASKEW)
+
+    is_door = chance(Class.DOOR) > 0.5
+    is_window = chance(Class.WINDOW) > 0.4
+    is_glass = is_window | (chance(Class.MIRROR) > 0.5)
+    is_leaf_in_way = is_door & ~is_beyond & ~faces_out
+    is_thing = read(evidence.furniture) - chance(Class.MIRROR) - chance(Class.PICTURE) > 0.5
+    is_hidden = (behind < -_IN_FRONT) | is_leaf_in_way | (is_thing & ~is_beyond)
+    on_wall = polygons.depth_inside(piece.polygon, pixels) >= 0
+    in_view = on_wall & ~is_hidden
+
+    from_border = polygons.depth_inside(polygons.frame(*camera.size), pixels)
+    floor = shell.planes[PlaneId.FLOOR, 3]
+    eye = floor * metres if np.isfinite(floor) else _USUAL_EYE
+    return _Elevation(
+        origin=origin,
+        step=step,
+        cell_metres=step * metres,
+        heights=eye - places[:, 0, 1] * metres,
+        picture_share=(camera.focal * step) ** 2 * distance / wall_depth**3 / np.prod(camera.size),
+        in_picture=from_border >= 0,
+        at_border=from_border < _BORDER * np.hypot(*camera.size),
+        in_view=in_view,
+        doorway=in_view & (is_door | (is_beyond & ~is_glass)),
+        glass=in_view & is_glass,
+        window=in_view & is_window,
     )
 
 
-def on_wall(visible, shell, wall, axes):
-    width, height = (max(1, round(side * _SIZE / max(shell.camera.size))) for side in shell.camera.size)
-    size, floor = (width, height), shell.planes[PlaneId.FLOOR, 3]
-    classes, normals = (photos.resize_ids(each, size) for each in (visible.classes, visible.normals))
-    rows, columns = np.nonzero(shell.plane_ids(size) == wall.plane)
-    pixels = rescale(np.c_[columns, rows], size, shell.camera.size)
-    places = shell.points(pixels, wall.plane) @ axes.T
-    shows = is_any(classes, OWN_SURFACE)[rows, columns]
-    at_border = polygons.depth_inside(polygons.frame(*size), np.c_[columns, rows]) < 2
-    facing = normals[rows, columns] @ (shell.planes[wall.plane, :3] @ shell.camera.rotation)
-
-    eye_height = floor if np.isfinite(floor) else shell.planes[wall.plane, 3] / 2
-    for kind in (Class.DOOR, Class.WINDOW):
-        mask = cv2.morphologyEx((classes == kind).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-        # Closing joins the panes of one window.
-        mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-        labels = cv2.connectedComponents(mask)[1][rows, columns]
-        taken: list[np.ndarray] = []
-        for label in 1 + np.argsort(-np.bincount(labels, minlength=1)[1:]):
-            own = labels == label
-            if own.sum() < _SMALLEST * classes.size:
-                break
-            if kind == Class.DOOR and np.median(facing[own]) < np.cos(_ASKEW):  # It stands open, away from the wall.
-                continue
-            low, high = _extent(places[own])
-            inside = ((places >= low) & (places <= high)).all(1)
-            if own[inside].sum() < _FILLED * (inside & shows).sum() or any((other & inside).any() for other in taken):
-                continue
-            if kind == Class.DOOR and 0 < floor - high[1] < 0.6 * (floor - low[1]) < np.inf:
-                high[1] = floor  # Furniture may hide its foot.
-            size_in_eyes, whole = (high - low) / eye_height, not at_border[own].any()
-            if (size_in_eyes > np.multiply(_LEAST_SIZES[kind], 1 if whole else 0.5)).all():
-                taken.append(inside)
-                yield kind.name.lower(), np.array([low, (high[0], low[1]), high, (low[0], high[1])]), whole
+def _doors(wall: _Elevation) -> Iterator[Rectangle]:
+    """Glass that runs down to the floor is a door too."""
+    low, high = _DOOR_BAND
+    band, foot = (wall.heights > low) & (wall.heights < high), (wall.heights > 0.1) & (wall.heights < low + 0.1)
+    is_open = wall.doorway | wall.glass
+    seen = wall.in_view[band].sum(0)
+    is_filled = (is_open[band].sum(0) > 0.8 * seen) & (seen > wall.cells(0.4))
+    # Where its foot is hidden, glass may as well be a window's.
+    stands_on_floor = is_open[foot].sum(0) > 0.5 * np.count_nonzero(foot)
+    is_door = is_filled & (stands_on_floor | (wall.doorway[band].sum(0) > 0.5 * seen))
+    joined = cv2.morphologyEx(is_door[None].astype(np.uint8), cv2.MORPH_CLOSE, np.ones((1, wall.cells(_MULLION) | 1)))
+    for start, stop in np.flatnonzero(np.diff(joined[0], prepend=0, append=0)).reshape(-1, 2):
+        columns = slice(start, stop)
+        in_view = wall.in_view[:, columns].sum(1)
+        is_lintel = (is_open[:, columns].sum(1) < 0.5 * in_view) | ~wall.in_picture[:, columns].any(1)
+        above = np.flatnonzero(is_lintel & (wall.heights > 1.2))
+        top = above.max() + 1 if len(above) else 0
+        rectangle = slice(top, max(top + 1, np.count_nonzero(wall.heights > 0))), columns
+        is_whole = _is_whole(wall, rectangle)
+        is_high = wall.heights[min(top, len(wall.heights) - 1)] > _LEAST_DOOR[1] or not is_whole
+        if is_high and stop - start >= wall.cells(_LEAST_DOOR[0]) and _is_large(wall, rectangle):
+            yield rectangle
 
 
-def _extent(places: Points) -> tuple[np.ndarray, np.ndarray]:
-    """The corners of the rectangle that points fill, with no heed to the few that stray."""
-    low, high = np.percentile(places, [3, 97], axis=0)
-    margin = (high - low) * 3 / 94
-    return np.maximum(low - margin, places.min(0)), np.minimum(high + margin, places.max(0))
+def _windows(wall: _Elevation, doors: list[Rectangle]) -> Iterator[Rectangle]:
+    is_window = wall.window.astype(np.uint8)
+    for _, columns in doors:
+        is_window[wall.heights < 2.1, columns] = 0
+    is_window = cv2.morphologyEx(is_window, cv2.MORPH_CLOSE, np.ones((wall.cells(_MULLION) | 1,) * 2))
+    is_window = cv2.morphologyEx(is_window, cv2.MORPH_OPEN, np.ones((wall.cells(_MULLION) | 1,) * 2))
+    count, patches = cv2.connectedComponents(is_window)
+    for patch in (patches == number for number in range(1, count)):
+        rectangle = _extent(patch.sum(1)), _extent(patch.sum(0))
+        height, width = patch[rectangle].shape
+        is_filled = patch[rectangle].sum() >= _FILLED * wall.in_view[rectangle].sum()
+        is_sized = width >= wall.cells(_LEAST_WINDOW[0]) and height >= wall.cells(_LEAST_WINDOW[1])
+        if is_filled and is_sized and _is_large(wall, rectangle):
+            yield rectangle
+
+
+def _extent(counts: np.ndarray) -> slice:
+    """The rows or the columns that a patch fills, with no heed to those that it only strays into."""
+    filled = np.flatnonzero(counts > 0.3 * counts.max())
+    return slice(filled[0], filled[-1] + 1)
+
+
+def _is_large(wall: _Elevation, rectangle: Rectangle) -> bool:
+    return bool((wall.picture_share * wall.in_picture)[rectangle].sum() > _SMALLEST)
+
+
+def _is_whole(wall: _Elevation, rectangle: Rectangle) -> bool:
+    return not wall.at_border[rectangle].any()
+
+
+def _opening(wall: _Elevation, piece: Piece, kind: Class, rectangle: Rectangle) -> FoundOpening:
+    rows, columns = rectangle
+    low, high = wall.origin + wall.step * np.array([(columns.start, rows.start), (columns.stop, rows.stop)])
+    return FoundOpening(piece.plane, kind, polygons.rectangle(low, high), _is_whole(wall, rectangle))

@@ -1,6 +1,7 @@
 """The one way that a photo travels: its view, a model's evidence, the fit, the confidence, the result."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -82,12 +83,11 @@ class Predictor:
     def _reconstruct(self, photo: DecodedPhoto, decoder: str, fov: float | None, mirror: bool) -> Reconstruction:
         scene = None
         if self.shipped:
-            framing, view, scene = find_view(photo.pixels, self.shipped)
+            framing, view, scene = find_view(photo.pixels, functools.partial(self.shipped, mirror=mirror))
         else:
             framing, view = Framing(photos.size_of(photo.pixels)), photos.shrink(photo.pixels, WORKING_SIZE)
         evidence = scene if scene and self.model is self.shipped else self.model(view, mirror)
         fit = fit_room(evidence, view, Lens(framing, fov, photo.exif), self.edges)
-        evidence = fit.evidence
         confidence, doubts = self.assess(evidence, scene, fit) if scene else (None, ())
 
         if isinstance(evidence, KeypointEvidence) and decoder != "box":
@@ -95,15 +95,15 @@ class Predictor:
             maps = visible_maps(evidence, view, None)
             return Reconstruction(photo.pixels, framing, view, layout, None, maps, confidence, doubts)
         maps = visible_maps(evidence, view, fit.shell)
-        room = fitted_room(fit, evidence, maps)
+        room = fitted_room(fit, evidence)
         if self.map_model and scene:
             maps = self.map_model(view, scene, maps)
         return Reconstruction(photo.pixels, framing, view, fit.box.room.layout(), room, maps, confidence, doubts)
 
 
-def fitted_room(fit: RoomFit, evidence: Evidence, maps: VisibleMaps) -> FittedRoom:
+def fitted_room(fit: RoomFit, evidence: Evidence) -> FittedRoom:
     """The fit, with its doors and windows, and its size as far as the picture tells it."""
     scene = evidence if isinstance(evidence, SceneEvidence) else None
     boxes = fit.box.room, *fit.box.deviations()
-    room = FittedRoom(fit.shell, boxes, fit.fov_source, find_openings(maps, fit.shell))
+    room = FittedRoom(fit.shell, boxes, fit.fov_source, find_openings(scene, fit.shell) if scene else ())
     return dataclasses.replace(room, picture_scale=picture_scale.estimate(room, scene))

@@ -1,6 +1,7 @@
 """Finds the upright photo in a picture that may be framed, or on its side or head."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.reconstruction import WORKING_SIZE
 from roomnet_jax.io import photos
 from roomnet_jax.io.photos import Photo
-from roomnet_jax.models.scene.model import SceneModel
 from roomnet_jax.predicting.surround import find_photo
 
 _UPRIGHT = 0.9
@@ -18,7 +18,7 @@ _BETTER_ODDS = 9
 """Another way up must be this many times likelier."""
 
 
-def find_view(picture: Photo, network: SceneModel) -> tuple[Framing, Photo, SceneEvidence]:
+def find_view(picture: Photo, network: Callable[[Photo], SceneEvidence]) -> tuple[Framing, Photo, SceneEvidence]:
     """The view is at the working size, and comes with the network's evidence for it."""
     framing = Framing(photos.size_of(picture), find_photo(picture))
     view = photos.shrink(framing.view(picture), WORKING_SIZE)

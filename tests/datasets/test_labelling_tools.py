@@ -152,3 +152,8 @@ def test_names_are_read_as_people_write_them():
 def test_a_fault_is_named(files, cause, tmp_path):
     with pytest.raises(RoomNetError, match=cause):
         list(load(tmp_path, {"a.jpg": PHOTO} | files))
+
+
+@pytest.mark.parametrize("label", ["wall light", "Wall-Lights", "floor lamp", "ceiling fan", "wall_unit"])
+def test_a_thing_that_is_named_after_a_surface_is_no_misspelt_surface(label):
+    assert regions.surface_name(label) is None

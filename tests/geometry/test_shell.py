@@ -1,10 +1,7 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
 from roomnet_jax.fitting.box import fit_box
-from roomnet_jax.fitting.gables import with_gables
 from roomnet_jax.fitting.shells import fit_shell, nearest_box
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.metrics import pixel_errors
@@ -73,24 +70,3 @@ def test_a_sloping_ceiling_is_fitted_and_does_not_tilt_the_camera(planes, fitted
     assert np.degrees([box.camera.pitch, box.camera.roll]) == pytest.approx([6, 0], abs=0.5)
     assert box.distances[1] / box.distances[0] == pytest.approx(0.8 / 1.4, rel=0.1)
     assert pixel_errors(truth.wall_ids(), shell.wall_ids())[0] < 0.03
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_slope_that_the_network_takes_for_level_is_found_by_its_rake(seed, evidence_of):
-    rng, planes = np.random.default_rng(seed), 1 + seed % 2
-    camera = Camera.centred(640, 480, *np.radians([100, *rng.uniform(-6, 6, 2), 0]))
-    slope, level = rng.uniform(0.2, 0.6), Shell.of_box(Room(camera, (1.4, 0.8, 2, 4, 2, np.inf)))
-    roof = np.array([(slope, -1, 0, 0.8 + 2 * slope), (-slope, -1, 0, 0.8 + 2 * slope)]) / np.hypot(slope, 1)
-    table = np.array([NOWHERE, (0, 1, 0, 1.4), roof[0], roof[1] if planes == 2 else NOWHERE, *level.planes[4:]])
-    truth = Shell.of_walls(camera, table, np.arctan2([-2, 2], 4))
-    rakes = [[(side * (2 - run), 0.8 + slope * run, -4) for run in (0.2, 1.6)] for side in (-1, 1)[:planes]]
-    segments = camera.project(np.reshape(rakes, (-1, 3))).reshape(-1, 2, 2)
-
-    clear = evidence_of(level)
-    assert with_gables(clear, level, level, segments)[1] is level  # They are lines on a level ceiling.
-    room = clear.room._replace(edges=clear.room.edges * np.float32([1, 1, 0.2]))
-    vague = dataclasses.replace(clear, room=room, classes=None)  # With a stored furniture finder, there are none.
-    evidence, shell = with_gables(vague, level, level, segments)
-    assert np.mean(shell.wall_ids() != truth.wall_ids()) < 0.001
-    np.testing.assert_allclose(shell.depth_map((64, 48)), truth.depth_map((64, 48)), rtol=1e-3)
-    assert np.mean(np.abs(evidence.normals - truth.normal_map((192, 192))).max(-1) > 0.05) < 0.005

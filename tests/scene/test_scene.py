@@ -2,6 +2,7 @@ import dataclasses
 import json
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -14,16 +15,19 @@ from PIL import Image
 import roomnet_jax
 from roomnet_jax import RoomNetError, main
 from roomnet_jax.datasets import catalogue, floor_plans, panorama_views
+from roomnet_jax.datasets.crops import Crop, random_crop
 from roomnet_jax.datasets.sources.panoramas import corner_rays
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import pixel_errors
+from roomnet_jax.geometry.shell import Shell
 from roomnet_jax.io import model_files
 from roomnet_jax.models.scene.batching import Batcher
 from roomnet_jax.models.scene.model import SceneModel
 from roomnet_jax.models.scene.network import doubled
-from roomnet_jax.models.scene.training import sources, views
-from roomnet_jax.models.scene.training.teacher import Teacher
+from roomnet_jax.models.scene.training import views
+from roomnet_jax.models.scene.training.sources import Sources
+from roomnet_jax.models.scene.training.teacher import Teacher, outside_doubtful_ceiling
 
 L_SHAPE = np.array([(-2, -3), (1, -3), (1, -1.5), (3, -1.5), (3, 2), (-2, 2)], float)
 
@@ -85,6 +89,14 @@ def normals_from(depth, camera_numbers, aspect):
     return np.cross(np.gradient(points, axis=0), np.gradient(points, axis=1))
 
 
+cut = jax.jit(views.cut, static_argnums=1)
+
+
+def view_of(source, rng, cropped):
+    sample = views.choose(source, rng, cropped)
+    return jax.device_get(cut(sample, 192)), sample.facts
+
+
 def test_a_panoramas_views_show_what_their_labels_say():
     """The panorama is green on the floor, and blue on the ceiling."""
     room = floor_plans.Panorama("L", np.zeros((8, 16, 3), np.uint8), L_SHAPE, 1.4, 1.2, np.eye(3))
@@ -98,48 +110,56 @@ def test_a_panoramas_views_show_what_their_labels_say():
         )
 
     image = 255 * np.uint8([0 * x, is_inside(-1.4), is_inside(1.2)]).T.reshape(512, 1024, 3)
+    painted = dataclasses.replace(room, image=np.ascontiguousarray(image))
     for seed in range(16):
-        view = views.of_panorama(
-            dataclasses.replace(room, image=np.ascontiguousarray(image)), 192, np.random.default_rng(seed)
-        )
-        if view.kind == 0:
+        rng = np.random.default_rng(seed)
+        view, facts = view_of(Sources(192).panorama_view(painted, rng), rng, cropped=0)
+        if facts.kind == 0:
             seen = cv2.resize(view.image, (48, 48), interpolation=cv2.INTER_AREA)[..., 1:] / 255
-            assert np.abs(seen - view.maps["room_classes"][..., ::2]).mean() < 0.035
-        if view.kind == view.barrel == 0:
-            assert (
-                np.median(
-                    angles(normals_from(view.maps["room_depth"], view.camera, view.aspect), view.maps["room_normals"])
-                )
-                < 4
-            )
+            assert np.abs(seen - view.room.classes[..., ::2]).mean() < 0.035
+        if facts.kind == facts.barrel == 0:
+            assert np.median(angles(normals_from(view.room.depth, facts.camera, facts.aspect), view.room.normals)) < 4
     truths = [view.truth for view in panorama_views.exact_views([room], 12)]
     assert {len(each.walls) <= 2 and each.is_box for each in truths} == {True, False}
 
 
-def test_a_photos_views_agree_with_their_cameras_whether_measured_or_taught(example):
-    source = sources.labelled(example, "rendered")
-    whole = views.of_photo(source, 256, np.random.default_rng(3))  # This seed takes the whole photo, unmirrored.
-    assert whole.camera[0] == pytest.approx(np.log(example.camera.focal / np.hypot(*example.camera.size)))
-    labels = {**whole.maps, "classes": np.uint8(whole.maps["classes"] > 0), "camera": whole.camera}
-    taught = sources.with_teacher(
-        sources.unlabelled(np.ascontiguousarray(cv2.resize(whole.image, example.camera.size))), lambda: labels
+def test_a_photos_views_agree_with_their_cameras_whether_measured_or_taught(example, evidence_of):
+    perfect = evidence_of(Shell.of_box(example.room))
+    labels = {f"room_{name}": each for name, each in perfect.room._asdict().items()} | {"camera": perfect.camera.mean}
+    labels |= {name: getattr(perfect, name) for name in ("room_depth", "normals", "depth", "classes", "finishes")}
+    sources = Sources(192, types.SimpleNamespace(is_sharp=True, label=lambda _: labels))
+    for source in sources.labelled(example, "rendered"), sources.taught(example.image):
+        for seed in range(10):
+            view, facts = view_of(source, np.random.default_rng(seed), cropped=0.8)
+            for maps in (view.room, view.surfaces) if facts.kind == facts.barrel == 0 else ():
+                assert np.median(angles(normals_from(maps.depth, facts.camera, facts.aspect), maps.normals)) < 7
+
+
+def test_the_device_cuts_the_picture_that_opencv_does(example):
+    source = Sources(192).labelled(example, "rendered")
+    for seed in range(6):
+        view, facts = view_of(source, np.random.default_rng(seed), cropped=1)
+        rng = np.random.default_rng(seed)
+        rng.random()
+        crop = Crop(source.camera, random_crop(source.camera, rng), mirrored=rng.random() < 0.5)
+        np.testing.assert_allclose(facts.camera, crop.camera.numbers, atol=1e-6)
+        assert np.abs(view.image - crop.warp(source.picture.image, (192, 192))).mean() < 0.6
+
+
+def test_a_blurred_teachers_ceiling_is_left_out_where_its_edge_is_vague(example, evidence_of):
+    room = evidence_of(Shell.of_box(example.room)).room
+    clear, vague = (
+        outside_doubtful_ceiling({"room_classes": room.classes, "room_edges": strength * room.edges})
+        for strength in (1, 0.3)
     )
-    for each, seed in ((each, seed) for each in (source, taught) for seed in range(10)):
-        view = views.of_photo(each, 128, np.random.default_rng(seed))
-        if view.kind == view.barrel == 0:
-            for prefix in ("", "room_"):
-                normals = normals_from(view.maps[f"{prefix}depth"], view.camera, view.aspect)
-                assert np.median(angles(normals, view.maps[f"{prefix}normals"])) < 7
+    assert clear.all() and not vague[room.classes[..., 2] > 0.1].any() and vague[room.classes[..., 0] > 0.5].all()
 
 
 def test_a_tiny_run_predicts_and_teaches(tiny, example, tmp_path):
     result = roomnet_jax.load(tiny)(example.image)
-    assert result.classes.shape == result.depth.shape == example.surfaces.shape
-    labels = Teacher(tiny, tmp_path).label(example.image)()
-    assert (
-        labels["classes"].sum(-1, dtype=int) == pytest.approx(255, abs=8)
-        and len(list(tmp_path.rglob("*.safetensors"))) == 1
-    )
+    assert result.classes.shape == result.finishes.shape == result.depth.shape == example.surfaces.shape
+    labels = Teacher(tiny, tmp_path).label(example.image)
+    assert labels["classes"].sum(-1) == pytest.approx(1, abs=0.01) and len(list(tmp_path.rglob("*.safetensors"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,15 @@ import roomnet_jax
 from roomnet_jax import RoomNetError, cli, main
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.sources.nyuv2 import Nyuv2
+from roomnet_jax.fitting.box import Fit
+from roomnet_jax.fitting.room import RoomFit
+from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.directions import unit
+from roomnet_jax.geometry.evidence import DenseEvidence
+from roomnet_jax.geometry.maps import BLUR, room_maps, soft_surfaces
+from roomnet_jax.geometry.room import Room
+from roomnet_jax.geometry.shell import Shell
+from roomnet_jax.io.photos import read_photo
 from roomnet_jax.models.roomnet import spec
 
 
@@ -50,14 +59,21 @@ def test_a_roomnet_on_a_frozen_encoder_gives_the_same_keypoints(run, room_type, 
     result = roomnet_jax.load(f"runs/{run}")("room.jpg", "refined")
     assert result.type == room_type and result.keypoints[2] == pytest.approx(keypoint, abs=0.1)
     assert result.normals.shape == (480, 640, 3) and result.visible.shape == (480, 640)
-    if run == "finetune_photos":  # It has a calibration of its own. The shipped one puts this layout near 0.
-        assert result.confidence == pytest.approx(0.528, abs=0.15)
+
+
+def test_a_runs_own_calibration_gives_the_same_confidence_in_the_same_box():
+    predictor = roomnet_jax.load("runs/finetune_photos")
+    parameters = np.array([-0.77022, 0, 0, -0.12244, 0.00897, -0.15761, 0.74796, 0.15835, 0.46846, 0.75409, 1.1648])
+    box = Fit(parameters, (640, 480), 0, np.eye(11), np.ones(11))
+    evidence = predictor.model(read_photo(Path("room.jpg")))
+    confidence, doubts = predictor.assess(evidence, None, RoomFit(box, Shell.of_box(box.room), "picture"))
+    assert (confidence, doubts) == (pytest.approx(0.528, abs=0.0011), ())
 
 
 def test_each_small_network_takes_its_place_beside_the_shipped_one():
     shipped = roomnet_jax.predict("room.jpg")
     furniture = roomnet_jax.load("runs/pretrained_furniture_tiny")
-    chances = furniture("room.jpg").findings.visible.evidence.furniture
+    chances = furniture.map_model.chances(shipped.photo)
     np.testing.assert_allclose(chances[37, ::37], [0.6883, 0.7943, 0.3316, 0.5057], atol=1e-3)
     assert np.mean(furniture("room.jpg").visible != shipped.visible) > 0.1
 
@@ -66,13 +82,19 @@ def test_each_small_network_takes_its_place_beside_the_shipped_one():
 
 
 @pytest.mark.slow
-def test_a_fusion_head_gives_the_normals_on_the_published_encoder():
-    own, shipped = roomnet_jax.load("runs/pretrained_normals_tiny")("room.jpg"), roomnet_jax.predict("room.jpg")
-    assert own.room == shipped.room and 0.001 < np.abs(own.normals - shipped.normals).mean() < 0.15
+def test_a_fusion_head_gives_the_same_normals_from_the_same_maps():
+    predictor = roomnet_jax.load("runs/pretrained_normals_tiny")
+    room = Room(Camera.centred(640, 480, *np.radians([82, 10, -6, 0])), (1.5, 1.1, 1.8, 4.5, 2.2, np.inf))
+    maps = room_maps(soft_surfaces(room.layout().draw(), 56), room.surface_normals())
+    evidence = DenseEvidence(maps, BLUR, unit(maps.normals + np.array([0.2, -0.1, 0.1])), np.full((56, 56), 0.3))
+    normals = predictor.map_model.fuse(read_photo(Path("room.jpg")), evidence, room)["normals"]
+    expected = [[0.0242, -0.9955, -0.0913], [0.9833, -0.03, 0.1797], [0.9834, -0.0277, 0.1794], [0.029, 0.9923, 0.1205]]
+    np.testing.assert_allclose(normals[[60, 250, 330, 440], [300, 40, 200, 500]], expected, atol=3e-4)
+    assert np.abs(predictor("room.jpg").normals - roomnet_jax.predict("room.jpg").normals).mean() > 0.001
 
 
 def test_the_published_normal_networks(real_data):
-    if not (run := real_data.parent / "stored" / "runs" / "normals_full_tiny").exists():
+    if not (run := real_data.parent / "stored" / "0.1.0" / "runs" / "normals_full_tiny").exists():
         pytest.skip("needs the stored runs beside the real data")
     assert cli.main(["predict", "room.jpg", "--model", str(run), "--maps", "--out", "new"]) == 0
     assert Path("new/room/map_local.png").exists()

@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+import cv2
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -23,6 +24,9 @@ _UPRIGHT_AFTER = np.array([0, 3, 2, 1])
 _LEAST_CAMERA_ERROR = np.array([0.03, 0.005, 0.005, 0.005, 0.003])
 """The network learnt its expected error on pictures that it was trained on, so it is too sure of itself."""
 _MIRROR_SIGNS = {"normals": (-1, 1, 1), "room_normals": (-1, 1, 1), "camera": (1, -1, 1, 1, -1)}
+_SURE = 0.0
+_DISAGREEMENT_WHEN_SURE = np.array(0.03)
+"""The median on validation photos that need no second pass."""
 
 Arrays = dict[str, np.ndarray]
 
@@ -44,44 +48,62 @@ class SceneModel:
         model_files.save(folder, description, {"params": self.params}, quantise=quantise)
 
     def __call__(self, photo: Photo, mirror: bool = False) -> SceneEvidence:
-        """It always adds the mirror image, since the confidence rests on how far the two disagree."""
-        maps = self.outputs(photo)
-        return SceneEvidence(
-            room=RoomMaps(maps["room_classes"], maps["room_edges"], maps["room_normals"]),
-            blur=EDGE_BLUR,
-            room_depth=maps["room_depth"],
-            normals=maps["normals"],
-            depth=maps["depth"],
-            classes=maps["classes"],
-            finishes=maps.get("finishes"),
-            furniture=1 - maps["classes"][..., np.subtract(OWN_SURFACE, 1)].sum(-1),
-            mirror_disagreement=float(maps["disagreement"]),
-            camera=CameraEstimate(maps["camera"], np.hypot(maps["camera_error"], _LEAST_CAMERA_ERROR)),
-            summary=PictureSummary(maps["kind"][_UPRIGHT_AFTER], float(maps["barrel"]), maps["embedding"]),
-        )
+        return evidence_of(self.outputs(photo, always_mirror=mirror))
 
-    def outputs(self, photo: Photo) -> Arrays:
-        """The network's own, with chances in place of logits, as the mean over the photo and its mirror image."""
+    def outputs(self, photo: Photo, always_mirror: bool = True) -> Arrays:
+        """The network's own, with chances in place of logits, as the mean over the photo and its mirror image.
+
+        The mirror image adds little where the first pass is sure of the room, so it may be left out there.
+        """
         square = photos.resize(photo, (self.shape.input_size,) * 2)
-        return self._batcher((square, np.float32(np.clip(photo.shape[1] / photo.shape[0], 1 / 3, 3))))
+        aspect = np.float32(np.clip(photo.shape[1] / photo.shape[0], 1 / 3, 3))
+        plain = self._batcher((square, aspect))
+        if not always_mirror and vagueness(plain) < _SURE:
+            return plain | {"disagreement": _DISAGREEMENT_WHEN_SURE}
+        return mean_of_passes(plain, self._batcher((square[:, ::-1], aspect)))
 
     def _forward(self, inputs: tuple[np.ndarray, np.ndarray]) -> Arrays:
         return jax.device_get(_forward(self.params, *inputs, shape=self.shape))
 
 
-@compilation.jit()
-def _forward(params: Any, images: Any, aspect: Any, shape: Architecture) -> dict[str, Any]:
-    from roomnet_jax.models.scene.network import (
-        SceneNetwork,  # Here, since a command with a stored trace needs no Flax.
+def vagueness(maps: Arrays) -> float:
+    """The empty room's normals come out short where the network hedges between two surfaces."""
+    away_from_edges = 1 - cv2.dilate(maps["room_edges"].max(-1), np.ones((3, 3), np.uint8))
+    return float(np.mean(away_from_edges * (1 - np.linalg.norm(maps["room_normals"], axis=-1)).clip(0)))
+
+
+def mean_of_passes(plain: Arrays, mirrored: Arrays) -> Arrays:
+    mirrored = {name: _unmirrored(name, each) for name, each in mirrored.items()}
+    disagreement = np.linalg.norm(plain["room_normals"] - mirrored["room_normals"], axis=-1).mean()
+    return {name: (plain[name] + mirrored[name]) / 2 for name in plain} | {"disagreement": disagreement}
+
+
+def evidence_of(maps: Arrays) -> SceneEvidence:
+    return SceneEvidence(
+        room=RoomMaps(maps["room_classes"], maps["room_edges"], maps["room_normals"]),
+        blur=EDGE_BLUR,
+        room_depth=maps["room_depth"],
+        normals=maps["normals"],
+        depth=maps["depth"],
+        classes=maps["classes"],
+        finishes=maps.get("finishes"),
+        furniture=1 - maps["classes"][..., np.subtract(OWN_SURFACE, 1)].sum(-1),
+        mirror_disagreement=float(maps["disagreement"]),
+        camera=CameraEstimate(maps["camera"], np.hypot(maps["camera_error"], _LEAST_CAMERA_ERROR)),
+        summary=PictureSummary(maps["kind"][_UPRIGHT_AFTER], float(maps["barrel"]), maps["embedding"]),
     )
 
-    both = jnp.concatenate([images, images[:, :, ::-1]])
-    outputs: Any = SceneNetwork(shape).apply({"params": params}, both, jnp.tile(aspect, 2))
+
+@compilation.jit()
+def _forward(params: Any, images: Any, aspect: Any, shape: Architecture) -> dict[str, Any]:
+    from roomnet_jax.models.scene.network import SceneNetwork  # Here, since a stored trace needs no Flax.
+
+    outputs: Any = SceneNetwork(shape).apply({"params": params}, images, aspect)
     maps = outputs._asdict()
     room = maps.pop("room")
     if (finishes := maps.pop("finishes")) is not None:
         maps["finishes"] = jax.nn.softmax(finishes)
-    maps |= {
+    return maps | {
         "room_classes": jax.nn.softmax(room.classes),
         "room_edges": jax.nn.sigmoid(room.edges),
         "room_normals": room.normals,
@@ -89,13 +111,9 @@ def _forward(params: Any, images: Any, aspect: Any, shape: Architecture) -> dict
         "camera_error": jnp.exp(outputs.camera_error),
         "kind": jax.nn.softmax(outputs.kind),
     }
-    plain = {name: each[: len(images)] for name, each in maps.items()}
-    mirrored = {name: _unmirrored(name, each[len(images) :]) for name, each in maps.items()}
-    disagreement = jnp.linalg.norm(plain["room_normals"] - mirrored["room_normals"], axis=-1).mean((1, 2))
-    return {name: (plain[name] + mirrored[name]) / 2 for name in maps} | {"disagreement": disagreement}
 
 
-def _unmirrored(name: str, values: Any) -> Any:
+def _unmirrored(name: str, values: np.ndarray) -> np.ndarray:
     if name == "kind":  # A mirror swaps clockwise with anticlockwise.
-        return values[:, np.r_[_UPRIGHT_AFTER, -1]]
-    return (values[:, :, ::-1] if values.ndim > 2 else values) * np.array(_MIRROR_SIGNS.get(name, 1))
+        return values[np.r_[_UPRIGHT_AFTER, -1]]
+    return (values[:, ::-1] if values.ndim > 1 else values) * np.array(_MIRROR_SIGNS.get(name, 1), np.float32)

@@ -24,6 +24,7 @@ from roomnet_jax.models.layers import HE, Maps, depth_to_space, space_to_depth
 from roomnet_jax.models.stored.encoder_head import EncoderHead
 
 _GRID = 56
+_MIRROR = np.array([-1, 1, 1], np.float32)
 _PULL = 20.0  # How sharply a normal picks its nearest Manhattan direction.
 
 
@@ -41,15 +42,22 @@ class FusionHead:
         axes = room.camera.rotation.astype(np.float32)
         maps: Any = unit(evidence.normals), evidence.furniture, *evidence.room
         coarse, *context = (cv2.resize(each, (_GRID,) * 2, interpolation=cv2.INTER_AREA) for each in maps)
-        features = self._head.features(photo)[0]
-        pictures = photos.resize(photo, (8 * _GRID,) * 2), coarse, np.dstack(context), room.normal_map((4 * _GRID,) * 2)
-        outputs = self._head.apply(tuple(each[None] for each in (*pictures, axes, features)))
+        box_normals = room.normal_map((4 * _GRID,) * 2)
+        plain = self._run(photo, coarse, np.dstack(context), box_normals, axes)
+        context_signs = np.r_[np.ones(7, np.float32), _MIRROR]
+        flipped = coarse[:, ::-1] * _MIRROR, np.dstack(context)[:, ::-1] * context_signs, box_normals[:, ::-1] * _MIRROR
+        mirrored = self._run(np.ascontiguousarray(photo[:, ::-1]), *flipped, axes * _MIRROR)
+        outputs = [(a + sign * b[:, ::-1]) / 2 for a, b, sign in zip(plain, mirrored, (_MIRROR, 1, 1), strict=True)]
 
-        free, on_axis, on_layout = (np.atleast_3d(cv2.resize(np.asarray(each[0]), size)) for each in outputs)
+        free, on_axis, on_layout = (np.atleast_3d(cv2.resize(each, size)) for each in outputs)
         normals, layout = unit(free), room.normal_map(size)
         normals += (1 + np.tanh(on_axis + 0.5)) / 2 * (_aligned(normals, axes, np) - normals)
         normals += (1 + np.tanh(on_layout)) / 2 * (layout - normals)
         return {"normals": unit(normals), "coarse": unit(coarse), "layout": layout, "aligned": align(coarse, axes)}
+
+    def _run(self, photo: Photo, *maps: np.ndarray) -> list[np.ndarray]:
+        inputs = photos.resize(photo, (8 * _GRID,) * 2), *maps, self._head.features(photo)[0]
+        return [np.asarray(each[0]) for each in self._head.apply(tuple(each[None] for each in inputs))]
 
 
 def _aligned(normals: Any, axes: Any, xp: ModuleType) -> Any:

@@ -68,7 +68,7 @@ class SceneTask:
         if sets := self._validation["layout"]:
             parts.append(common.validate_layouts(sets, model))
         if sets := self._validation["normals"]:
-            normals = common.validate_normals(sets, lambda example: model.outputs(example.image)["normals"])
+            normals = common.validate_normals(sets, lambda example: model(example.image).normals)
             parts.append(normals._replace(error=normals.error / 4))
         scalars = {name: value for part in parts for name, value in part.scalars.items()}
         return Validation(sum(part.error for part in parts), scalars, parts[-1].pictures)
