@@ -6,6 +6,7 @@ docs/confidence.md describes the method and the data.
 """
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,7 +42,9 @@ def main(arguments: Sequence[str]) -> int:
     if is_shipped and not args.into_package:
         print("Nothing was saved. --into-package replaces the calibration of the installed model.")
     else:
-        fitting.train(found, files.digest(path)).save(path.parent)
+        shipped_digest = files.digest(model_files.file_of(model_files.SHIPPED))
+        calibration = fitting.train(found, files.digest(path))
+        dataclasses.replace(calibration, shipped_digest=shipped_digest).save(path.parent)
         print(f"The calibration is in {path.parent}")
     return 0
 

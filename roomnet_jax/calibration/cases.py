@@ -20,6 +20,7 @@ from roomnet_jax.predicting.predictor import Predictor
 
 _VIEWS = {"hedau": 4, "nyuv2": 3}
 _PANORAMA_VIEWS = 10
+_WIDE = 1.3
 
 
 class Picture(NamedTuple):
@@ -58,9 +59,13 @@ def pictures(panoramas: Path, not_rooms: Path, rooms: Path | None, data_dir: Pat
         for name in ("hedau", "rendered")
         for each in catalogue.load(name, "train", data_dir)[::4]
     ]
+    unlabelled = list(counterexamples.in_folder(rooms)) if rooms else []
+    wide = [(name, photo) for name, photo in more[::2] + unlabelled if photo.shape[1] > _WIDE * len(photo)]
     others = {
         "other rooms": more,
-        "unlabelled rooms": (unlabelled := list(counterexamples.in_folder(rooms)) if rooms else []),
+        "unlabelled rooms": unlabelled,
+        "square": counterexamples.cropped_square(wide),
+        "squashed": counterexamples.squashed(wide),
         "distorted_lens": counterexamples.distorted(more[::2] + unlabelled[::4], panoramas, count=60),
         "panorama": counterexamples.panoramas(panoramas, count=60),
         "blank": counterexamples.blanks(count=24),

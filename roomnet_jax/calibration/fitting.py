@@ -12,6 +12,7 @@ from roomnet_jax.formats.reasons import TRUSTED
 from roomnet_jax.predicting.confidence import GOOD, PICTURES, ConfidenceModel
 
 _FALSE_ALARMS = 0.05  # The share of good layouts that may be doubted. On rooms that it has not seen, it is larger.
+_SQUASHED_MARGIN = 0.5  # in logits
 _FOLDS = 5
 
 
@@ -50,7 +51,15 @@ def train(cases: Sequence[Case], model_digest: str) -> ConfidenceModel:
     slope = _binary((features @ rank)[:, None], errors < GOOD, decay=0.1)[0]
     scores = slope * features @ rank
     good = np.append(slope * rank, -np.quantile(scores[errors < GOOD], _FALSE_ALARMS))
-    return ConfidenceModel(model_digest, picture, good)
+    return ConfidenceModel(model_digest, picture, good, _squashed(cases))
+
+
+def _squashed(cases: Sequence[Case]) -> Float[np.ndarray, " inputs+1"]:
+    squares = [case for case in cases if case.kind in ("square", "squashed")]
+    inputs = np.array([case.features.picture for case in squares], float)
+    weights = _binary(inputs, np.array([case.kind == "squashed" for case in squares]), decay=30)
+    weights[-1] -= _SQUASHED_MARGIN
+    return weights
 
 
 def report(cases: Sequence[Case]) -> str:
@@ -62,7 +71,7 @@ def report(cases: Sequence[Case]) -> str:
     kinds, errors = np.array([case.kind for case in cases]), np.array([case.error for case in cases])
     rooms, good = np.isfinite(errors), errors < GOOD
 
-    codes = *PICTURES[1:], "uncertain"
+    codes = *PICTURES[1:], "squashed", "uncertain"
     groups = {kind: kinds == kind for kind in dict.fromkeys(kinds[~rooms])}
     groups |= {f"{kind}, good layout": good & (kinds == kind) for kind in dict.fromkeys(kinds[rooms])}
     groups |= {"good layout": good, "bad layout": rooms & ~good}

@@ -41,6 +41,17 @@ def panoramas(source: Path, count: int) -> Named:
         yield path.stem, picture[margin:-margin, :span] if index % 2 else picture
 
 
+def squashed(rooms: Iterable[tuple[str, Photo]]) -> Named:
+    return ((name, photos.resize(photo, (len(photo),) * 2)) for name, photo in rooms)
+
+
+def cropped_square(rooms: Iterable[tuple[str, Photo]]) -> Named:
+    """What `squashed` has to be told from."""
+    for name, photo in rooms:
+        left = (photo.shape[1] - len(photo)) // 2
+        yield name, photo[:, left : left + len(photo)]
+
+
 def distorted(rooms: Iterable[tuple[str, Photo]], source: Path, count: int) -> Named:
     """The rooms with barrel distortion, and then views of panoramas through an equidistant fisheye."""
     rng = np.random.default_rng(0)

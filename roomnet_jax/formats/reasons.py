@@ -11,6 +11,7 @@ DOUBTS = {
     "not_a_room": "This does not look like a photo of a room.",
     "panorama": "This looks like a panorama. Use an ordinary photo, or a flat view cut from it.",
     "distorted_lens": "The lens bends straight lines, so the room's shape and sizes are wrong. Use a corrected photo.",
+    "squashed": "This looks resized to a square, which makes the room's widths wrong. Use the photo in its own shape.",
     "uncertain": "The room's edges are hidden or unclear, so the layout may be wrong.",
 }
 """A result has one of these exactly when its confidence is below `TRUSTED`."""

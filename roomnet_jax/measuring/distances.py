@@ -6,6 +6,7 @@ import numpy as np
 import numpy.typing as npt
 from jaxtyping import Float
 
+from roomnet_jax.errors import RoomNetError
 from roomnet_jax.measuring import pixels
 from roomnet_jax.measuring.world import World
 

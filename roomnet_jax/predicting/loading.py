@@ -26,7 +26,7 @@ def load(location: Path | None = None, encoder: Path | None = None, accelerator:
         shipped = SceneModel.load()
         calibration = ConfidenceModel.load(model_files.SHIPPED / model_files.CALIBRATION_NAME)
         predictor = Predictor(shipped, shipped, EdgeModel.shipped(), calibration, info, device)
-        return _calibrated(_with_model(predictor, path, encoder), path, digest) if location else predictor
+        return _calibrated(_with_model(predictor, path, encoder), path, digest, calibration) if location else predictor
 
 
 def _with_model(predictor: Predictor, path: Path, encoder: Path | None) -> Predictor:
@@ -57,7 +57,7 @@ def _with_model(predictor: Predictor, path: Path, encoder: Path | None) -> Predi
             return dataclasses.replace(predictor, map_model=FurnitureFinder(path, encoder))
 
 
-def _calibrated(predictor: Predictor, path: Path, digest: str) -> Predictor:
+def _calibrated(predictor: Predictor, path: Path, digest: str, shipped: ConfidenceModel) -> Predictor:
     """With the calibration beside a model, if there is one and it was made for these very weights."""
     beside = path.with_name(model_files.CALIBRATION_NAME)
     if not beside.exists():
@@ -68,5 +68,7 @@ def _calibrated(predictor: Predictor, path: Path, digest: str) -> Predictor:
         if stored := calibration.load(beside, path, predictor.model):
             return dataclasses.replace(predictor, model=stored, assess=stored.assess)
     elif (own := ConfidenceModel.load(beside)).model_digest == digest:
+        if own.shipped_digest != shipped.model_digest:  # Its model of pictures read other shipped weights.
+            own = dataclasses.replace(shipped, good=own.good)
         return dataclasses.replace(predictor, assess=own)
     return predictor

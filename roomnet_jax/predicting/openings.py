@@ -155,7 +155,7 @@ def _doors(wall: _Elevation) -> Iterator[Rectangle]:
 
 
 def _windows(wall: _Elevation, doors: list[Rectangle]) -> Iterator[Rectangle]:
-    is_window = wall.window.astype(np.uint8)
+    is_window: np.ndarray = wall.window.astype(np.uint8)
     for _, columns in doors:
         is_window[wall.heights < 2.1, columns] = 0
     is_window = cv2.morphologyEx(is_window, cv2.MORPH_CLOSE, np.ones((wall.cells(_MULLION) | 1,) * 2))

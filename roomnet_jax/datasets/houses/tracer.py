@@ -1,4 +1,5 @@
 # mypy: ignore-errors
+# ruff: noqa: UP018, RUF046
 """A path tracer in NVIDIA Warp, for a GPU or a CPU. Light is traced apart from colour, and then smoothed.
 
 Each pixel has 2×2 samples of colour and geometry. Only the first traces light, which is most of the work.
@@ -177,7 +178,7 @@ def _direct_light(world: World, hit: Hit, seed: int) -> wp.vec3:
     offset = _random_direction(seed, 1)
     across = wp.randf(state)
     up = wp.randf(state)
-    total = 0.0
+    total = float(0.0)
     target = wp.vec3()
     colour = wp.vec3()
     for number in range(world.lamps.shape[0]):
@@ -278,8 +279,8 @@ def trace(
     hit = Hit()
     direction = wp.normalize(ray)
     origin = 1.0 * eye
-    transmitted = 1.0
-    passes = 0
+    transmitted = float(1.0)
+    passes = int(0)
     while passes < 4:
         passes += 1
         hit = _cast(world, origin, direction)
@@ -329,7 +330,7 @@ def smooth(
     direct = wp.vec3()
     bounced = wp.vec3()
     reflected = wp.vec3()
-    total = 1e-6
+    total = float(1e-6)
     for down in range(-1, 2):
         for right in range(-1, 2):
             r = wp.clamp(row + down * step, 0, last)
@@ -354,9 +355,9 @@ def shade(samples: wp.array2d(dtype=Sample), lighting: wp.array2d(dtype=Lighting
     row, column = wp.tid()
     last = lighting.shape[0] - 1
     sample = samples[row, column]
-    least = 1e9
-    best_row = 0
-    best_column = 0
+    least = float(1e9)
+    best_row = int(0)
+    best_column = int(0)
     for down in range(row % 2 + 1):
         for right in range(column % 2 + 1):
             r = wp.min(row // 2 + down, last)

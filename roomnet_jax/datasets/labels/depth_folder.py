@@ -13,10 +13,10 @@ from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats import label_files
 from roomnet_jax.formats.photo_search import find_photos
+from roomnet_jax.formats.result_folders import FILES
 from roomnet_jax.geometry.camera import Camera, rescale
 from roomnet_jax.geometry.depth import normals_from_depth
 from roomnet_jax.io import photos
-from roomnet_jax.results.contents import FILES
 
 _CAMERA_FILE, _DEPTH_SUFFIX = "camera.json", "_depth"
 _B3DO_PHOTOS, _B3DO_DEPTH = "KinectColor", "RegisteredDepthData"

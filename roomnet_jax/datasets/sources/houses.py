@@ -105,7 +105,7 @@ def _render_room(source: Path, side: int, textures: int, views: int, path: Path)
 
 
 def write_room(path: Path, examples: list[example.Example]) -> None:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for number, each in enumerate(examples):
         record = example.encode(each)
         record["image"] = np.frombuffer(record["image"].getvalue(), np.uint8)

@@ -6,7 +6,8 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from roomnet_jax.fitting.edges.strips import COLUMNS
-from roomnet_jax.models.layers import HE
+
+HE = nn.initializers.variance_scaling(2, "fan_in", "normal")
 
 CHOICES = 48
 OFFSETS = np.arange(CHOICES) - (CHOICES - 1) / 2

@@ -86,7 +86,7 @@ class FrozenTask(RoomNetTask):
         def terms(step: FrozenOutputs) -> dict[str, Array]:
             papers = self.equation_1(step, peaks, batch.targets.type)
             papers["keypoints"] /= share
-            return papers | (dense.losses(step.dense, maps) if step.dense else {})
+            return papers | (dense.losses(step.dense, maps) if step.dense and maps else {})
 
         return self.over_time(jax.vmap(terms)(outputs)), dict(updated)
 

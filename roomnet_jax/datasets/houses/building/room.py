@@ -73,7 +73,8 @@ class Room:
         if self.kind == "hall":
             self.size = dice.rng.uniform((1.1, 3.5), (2.4, 9))
         else:
-            self.size = np.exp(dice.rng.uniform(*np.log(_SIDES[self.kind]), size=2))
+            least, most = np.log(_SIDES[self.kind])
+            self.size = np.exp(dice.rng.uniform(least, most, size=2))
         self.has_bay = self.kind in _WITH_BAYS and self.size.min() > 3.4 and dice.chance(0.1)
         self.corners = (outlines.with_bay if self.has_bay else outlines.notched)(dice, *self.size)
         self.height = dice.pick(2.44, 2.44, 2.5, 2.6, 2.74, dice.between(2.25, 2.9), dice.between(2.6, 3.5))
