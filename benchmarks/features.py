@@ -1,4 +1,7 @@
-"""Times each job through Python, the command and the page's calls: python benchmarks/features.py PHOTO"""
+"""Times each job through Python, the command and the page's calls: python benchmarks/features.py PHOTO
+
+The photo needs bare floor at the middle of its lower edge.
+"""
 
 import json
 import subprocess
@@ -26,13 +29,13 @@ def seconds(work: Callable[[], object]) -> float:
 
 def in_python(path: Path) -> dict[str, float]:
     result = roomnet_jax.predict(path)
-    floor = result.floor.polygons[0].mean(0)
     jobs = {
         "predict": lambda: roomnet_jax.predict(path),
         "every file": lambda: [make() for make in contents(result).values()],
         "repaint": lambda: result.repaint("teal"),
+        "a second colour": lambda: result.repaint("tan"),
         "retexture": lambda: result.retexture(photos.EXAMPLE, 1),
-        "stand": lambda: result.stand(photos.EXAMPLE, floor, 1),
+        "stand": lambda: result.stand(photos.EXAMPLE, None, 1),
     }
     return {f"Python: {name}": seconds(job) for name, job in jobs.items()}
 
@@ -57,11 +60,20 @@ def on_the_page(client: TestClient, path: Path) -> dict[str, float]:
     times = {
         "Page: a new photo": seconds(lambda: sent.update(client.post("results", content=path.read_bytes()).json()))
     }
+    cutout = client.post("pictures", content=photos.EXAMPLE.read_bytes()).json()["id"]
+
+    def with_object(across: float) -> dict[str, str]:
+        pixel = across * sent["image"]["width"], 0.95 * sent["image"]["height"]
+        return {"edits": json.dumps([{"colour": "tan"}, {"cutout": cutout, "pixel": pixel, "width": 0.9}])}
+
     calls = {
         "a click to measure": ("measure.json", {"points": "100,300,450,300"}),
         "a new length": ("layout.json", {"room_height": 2.4}),
         "another view": ("shown-depth.jpg", {}),
         "a click to paint": ("shown-photo.jpg", {"edits": json.dumps([{"colour": "teal"}])}),
+        "a new colour": ("shown-photo.jpg", {"edits": json.dumps([{"colour": "tan"}])}),
+        "a first object": ("shown-photo.jpg", with_object(0.5)),
+        "a dragged object": ("shown-photo.jpg", with_object(0.6)),
     }
     for name, (file, options) in calls.items():
         times[f"Page: {name}"] = seconds(

@@ -1,18 +1,27 @@
 """A room's walls, floor, ceiling, depth and normals from one photo: `roomnet_jax.predict("photo.jpg")`."""
 
 import functools
+import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roomnet_jax.errors import RoomNetError
 
 if TYPE_CHECKING:
+    from roomnet_jax.editing.touch_ups import Add, Remove
     from roomnet_jax.io.photos import PathLike, Source
     from roomnet_jax.predicting.predictor import Predictor
     from roomnet_jax.results.result import Result
 
-__all__ = ["RoomNetError", "__version__", "load", "load_result", "predict"]
+__all__ = ["Add", "Remove", "RoomNetError", "__version__", "load", "load_result", "predict"]
 __version__ = "0.3.0"
+_ON_FIRST_USE = {"Add": "roomnet_jax.editing.touch_ups", "Remove": "roomnet_jax.editing.touch_ups"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_ON_FIRST_USE[name]), name)
 
 
 def load(

@@ -1,6 +1,8 @@
 """The command's jobs and their flags."""
 
 import argparse
+import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,21 @@ def _path_or_bucket(text: str) -> Path:
     return Path(text) if "://" in text else _path(text)
 
 
-def _numbers(text: str) -> tuple[str, ...]:
+def _parts(text: str) -> tuple[str, ...]:
     return tuple(part.strip("()[] ") for part in text.split(","))
 
 
 def _walls(text: str) -> list[int | str]:
-    return [int(part) if part.isdecimal() else part for part in _numbers(text)]
+    return [int(part) if part.isdecimal() else part for part in _parts(text)]
+
+
+def _touch_up(kind: str, text: str) -> tuple[str, Any]:
+    if not re.fullmatch(r"[-\d.,()\[\] ]+", text):
+        return kind, _path(text)
+    numbers = _parts(text)
+    if len(numbers) % 2:
+        raise argparse.ArgumentTypeError(f"a stroke is pairs of X,Y, and {text} has an odd count")
+    return kind, list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
 def _add_lengths(job: argparse.ArgumentParser) -> None:
@@ -36,7 +47,7 @@ def _add_lengths(job: argparse.ArgumentParser) -> None:
         ("--wall-distance", "from the camera to the front wall, or to the larger in the photo of two walls"),
     ):
         lengths.add_argument(name, type=float, metavar="METRES", help=meaning)
-    lengths.add_argument("--distance", type=_numbers, metavar="X1,Y1,X2,Y2,METRES", help="between two pixels")
+    lengths.add_argument("--distance", type=_parts, metavar="X1,Y1,X2,Y2,METRES", help="between two pixels")
 
 
 def _add_editing(jobs: Any) -> None:
@@ -46,12 +57,36 @@ def _add_editing(jobs: Any) -> None:
     refloor.add_argument("--texture", type=_path, required=True, metavar="PICTURE", help="one tile of the new surface")
     refloor.add_argument("--width", type=float, required=True, metavar="METRES", help="that the texture shows")
     refloor.add_argument("--angle", type=float, default=0, metavar="DEGREES", help="to turn it by")
-    _add_lengths(refloor)
-    for job, run, default in ((repaint, photo_jobs.repaint, "all"), (refloor, photo_jobs.refloor, "the floor")):
-        job.add_argument("source", type=_path, metavar="PHOTO_OR_RESULT", help="a photo, or its folder of results")
+    repaint.add_argument(
+        "--finishes", type=_parts, default="paint", help="of a wall, to cover: paint (the default), trim, cladding"
+    )
+    stage = jobs.add_parser("stage", help="stand pictures of furniture in a photo, at their true size")
+    stage.add_argument(
+        "--object",
+        nargs="+",
+        action="append",
+        required=True,
+        metavar=("PICTURE METRES", "X,Y"),
+        help="a picture, its width, and the pixel of floor under its front (default: the middle of the floor)",
+    )
+    for job in (refloor, stage):
+        _add_lengths(job)
+    for job, default in ((repaint, "all walls"), (refloor, "the floor")):
         job.add_argument("--walls", type=_walls, nargs="+", metavar="WALL", help=f"ids or names (default: {default})")
+        for kind in ("add", "remove"):
+            job.add_argument(
+                f"--{kind}",
+                type=functools.partial(_touch_up, kind),
+                action="append",
+                dest="touch_ups",
+                metavar="X,Y,...|MASK",
+                help=f"{kind} what a stroke through these pixels covers, or what is white in a picture",
+            )
+        job.add_argument("--brush", type=float, metavar="PIXELS", help="the strokes' radius")
+    for job, run in ((repaint, photo_jobs.repaint), (refloor, photo_jobs.refloor), (stage, photo_jobs.stage)):
+        job.add_argument("source", type=_path, metavar="SOURCE", help="a photo, its results, or a folder of either")
         job.add_argument("--photo", type=_path, help="the photo of a folder of results, if it has moved")
-        job.add_argument("--out", type=_path, metavar="FILE", help="default: a new name in this folder")
+        job.add_argument("--out", type=_path, help="a file, or for a folder a folder (default: a new name here)")
         job.set_defaults(run=run)
 
     export = jobs.add_parser("export", help="gather a folder of results into one file of COCO polygons")

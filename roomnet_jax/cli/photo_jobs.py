@@ -5,8 +5,10 @@ import atexit
 import contextlib
 import gc
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from roomnet_jax import load
+import roomnet_jax
 from roomnet_jax.errors import RoomNetError, needs_extra
 
 
@@ -45,15 +47,39 @@ def repaint(args: argparse.Namespace) -> int:
         from roomnet_jax.cli.editing import edit
 
     walls = [each for group in args.walls or () for each in group] or None
-    return edit(args, "repainted", lambda result: result.repaint(args.colour, walls))
+    options: dict[str, Any] = {"finishes": args.finishes, "touch_ups": _touch_ups(args)}
+    return edit(args, "repainted", lambda result: result.repaint(args.colour, walls, **options))
 
 
 def refloor(args: argparse.Namespace) -> int:
     with _quick_imports():
         from roomnet_jax.cli.editing import edit
 
-    surfaces = [each for group in args.walls or () for each in group] or "floor"
-    return edit(args, "refloored", lambda result: result.retexture(args.texture, args.width, surfaces, args.angle))
+    texture = args.texture, args.width, [each for group in args.walls or () for each in group] or "floor", args.angle
+    return edit(args, "refloored", lambda result: result.retexture(*texture, touch_ups=_touch_ups(args)))
+
+
+def stage(args: argparse.Namespace) -> int:
+    with _quick_imports():
+        from roomnet_jax.cli.editing import edit
+
+    pieces = [_piece(*each) for each in args.object]
+    if len(pieces) > 1 and any(pixel is None for _, pixel, _ in pieces):
+        raise RoomNetError("With more than one object, give each its X,Y.")
+    return edit(args, "staged", lambda result: result.furnish(pieces))
+
+
+def _piece(picture: str, *numbers: str) -> tuple[Path, list[float] | None, float]:
+    try:
+        width, *pixel = numbers
+        return Path(picture).expanduser(), [*map(float, ",".join(pixel).split(","))] if pixel else None, float(width)
+    except ValueError:
+        raise RoomNetError("Give each object as --object PICTURE METRES, or --object PICTURE METRES X,Y.") from None
+
+
+def _touch_ups(args: argparse.Namespace) -> list[Any]:
+    kinds = {"add": roomnet_jax.Add, "remove": roomnet_jax.Remove}
+    return [kinds[kind](where, args.brush) for kind, where in args.touch_ups or ()]
 
 
 def export(args: argparse.Namespace) -> int:
@@ -71,5 +97,5 @@ def serve(args: argparse.Namespace) -> int:
     listener = listen(args.port)
     keep_to_cpu()
     cache_on_disk()
-    serve(load(args.model, args.encoder), listener)
+    serve(roomnet_jax.load(args.model, args.encoder), listener)
     return 0

@@ -26,7 +26,7 @@ def refine(mask: Mask, photo: Photo, spared: Mask, fitted: Mask) -> Mask:
     vote. Near the outline of `fitted` ones, the mask is a straight line from the fit, which only a clear colour moves.
     """
     diagonal = float(np.hypot(*mask.shape))
-    band, colours = max(_BAND * diagonal, 2), cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    band, colours = max(_BAND * diagonal, 2), to_lab(photo)
     steps = _steps(colours, diagonal)
     vote = _spread(mask.astype(np.float32) - 0.5 - spared, steps, _REGION * diagonal)
 
@@ -36,6 +36,10 @@ def refine(mask: Mask, photo: Photo, spared: Mask, fitted: Mask) -> Mask:
     is_unclear = np.abs(cv2.GaussianBlur(odds, (0, 0), band / 4)) < 2.5
     chosen = _spread((odds + 4 * vote + 1.5 * signed + 2 * signed**3).clip(-4, 4), steps, band) > 0
     return _without_specks(np.where(fitted & is_unclear, mask, chosen), mask)
+
+
+def to_lab(photo: Photo) -> Float[np.ndarray, "height width 3"]:
+    return cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
 
 
 def distance_to(mask: Mask) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`plan.svg`: the part of the room that is in view, from above."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,13 @@ from roomnet_jax.formats.layout_json import CameraInfo, Level, Wall
 from roomnet_jax.measuring.walls import CORNER
 
 _SIDE, _MARGIN, _LEGEND = 560, 70, 50
+_LINE, _LEADING = 84, 20  # letters, and pixels
 _WALL, _FLOOR, _CAMERA = "#222222", "#f6e7c6", "#666666"
 _OPENINGS = {"door": "#d55e00", "window": "#56b4e9"}
 
 
-def to_svg(walls: Sequence[Wall], floor: Level | None, camera: CameraInfo) -> str:
+def to_svg(walls: Sequence[Wall], floor: Level | None, camera: CameraInfo, notes: Sequence[str]) -> str:
+    lines = [line for note in notes for line in textwrap.wrap(note, _LINE)]
     floors = [piece.polygon for piece in floor.pieces] if floor else []
     points = np.concatenate([[camera.position], *floors, *(wall.plane.polygon for wall in walls)])[:, ::2]
     low, extent = points.min(0), np.ptp(points, axis=0)
@@ -46,6 +49,10 @@ def to_svg(walls: Sequence[Wall], floor: Level | None, camera: CameraInfo) -> st
         ]
     area = f"{floor.area_in_view_m2:.1f} m² of floor is in view. " if floor and floor.area_in_view_m2 else ""
     shapes.append(_text(np.array([40, height - 18]), f"{area}≥ marks a wall that goes on out of view.", anchor="start"))
+
+    for line in lines:
+        height += _LEADING
+        shapes.append(_text(np.array([40, height - 18]), line, anchor="start"))
 
     style = f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="15"'
     start = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {style}>'

@@ -48,5 +48,5 @@ CLASS_OF_SURFACE = np.array([0, Class.FLOOR, Class.CEILING] + [Class.WALL] * 253
 """For each id of `surfaces.png` or `walls.png`."""
 
 
-def is_any(ids: UInt8[np.ndarray, "height width"], wanted: tuple[Class, ...]) -> Bool[np.ndarray, "height width"]:
+def is_any(ids: UInt8[np.ndarray, "height width"], wanted: tuple[int, ...]) -> Bool[np.ndarray, "height width"]:
     return cv2.LUT(ids, np.isin(np.arange(256), wanted).astype(np.uint8)).view(bool)

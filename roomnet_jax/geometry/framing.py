@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 from jaxtyping import Float
 
+from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.layout import Layout
@@ -60,6 +61,15 @@ class Framing:
         corners = np.array([(region.x, region.y), (region.x + region.width, region.y + region.height)])
         (left, top), (right, bottom) = np.round(corners * size / self.size).astype(int).tolist()
         return Framing(size, Region(left, top, right - left, bottom - top), self.turns)
+
+    def for_copy(self, size: tuple[int, int]) -> "Framing":
+        """As `scaled`, for a picture that a user gives."""
+        (width, height), (own_width, own_height) = size, self.size
+        if abs(width / own_width * own_height - height) > 2:
+            raise RoomNetError(
+                f"A picture of {width}×{height} is not in the shape of the {own_width}×{own_height} photo."
+            )
+        return self.scaled(size)
 
     def view(self, picture: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(picture[self.inside.slices], self.turns))

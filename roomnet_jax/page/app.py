@@ -18,7 +18,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -31,6 +31,7 @@ from roomnet_jax.predicting.predictor import Predictor
 
 HOST = "127.0.0.1"
 MAX_UPLOAD_MB = 100
+_LONGEST_ADDRESS = 2**20  # bytes; it holds every edit and its strokes
 _PORTS = range(7860, 7960)
 _STATIC = {path.name: path for path in (*(Path(__file__).parent / "static").iterdir(), photos.EXAMPLE)}
 _TYPES = {
@@ -62,12 +63,13 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
 
     async def predict(request: Request) -> Response:
         options = Options.parse(request.query_params)
+        content = await _body(request)
         async with one_at_a_time:
-            content = await _body(request)
             result = await run_in_threadpool(
                 views.predict, predictor, content, options, request.query_params.get("name")
             )
-        key = kept.add(views.CachedResult(result), 12 * result.photo.nbytes)
+        cached = await run_in_threadpool(views.CachedResult, result)
+        key = kept.add(cached, cached.most_bytes)
         return JSONResponse({"id": key} | await run_in_threadpool(result.to_dict), 201)
 
     async def add_picture(request: Request) -> Response:
@@ -93,6 +95,8 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
                 response = await answer(request)
             except HTTPException as error:
                 response = JSONResponse({"error": error.detail}, error.status_code)
+            except ClientDisconnect:
+                response = JSONResponse({"error": "The upload was cut short."}, 400)
             except RoomNetError as error:
                 response = JSONResponse({"error": str(error)}, 422)
             response.headers.update(_HEADERS)
@@ -149,6 +153,12 @@ def listen(port: int | None) -> socket.socket:
 def serve(predictor: Predictor, listener: socket.socket) -> None:
     """Runs until it is interrupted."""
     token = secrets.token_urlsafe(16)
-    config = uvicorn.Config(make_app(predictor, token), log_level="warning", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(
+        make_app(predictor, token),
+        log_level="warning",
+        h11_max_incomplete_event_size=_LONGEST_ADDRESS,
+        http="h11",
+        timeout_graceful_shutdown=2,
+    )
     print(f"Open http://{HOST}:{listener.getsockname()[1]}/{token}/ in a browser. Ctrl-C stops it.", flush=True)
     uvicorn.Server(config).run([listener])

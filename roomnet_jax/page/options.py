@@ -7,23 +7,39 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from roomnet_jax.editing.touch_ups import Add, Remove, TouchUp
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.io.photos import Photo
 from roomnet_jax.measuring.given import Given
 from roomnet_jax.page.store import Store
 from roomnet_jax.results.result import Result
 
-_MOST_EDITS = 50
+_MOST_EDITS, _MOST_STROKES = 50, 200
 
 Surfaces = tuple[int | str, ...] | int | str
+
+
+class Stroke(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    points: tuple[tuple[float, float], ...]
+    radius: float | None = None
+    add: bool = True
+
+    def touch_up(self) -> TouchUp:
+        return (Add if self.add else Remove)(self.points, self.radius)
+
+
+Strokes = Annotated[tuple[Stroke, ...], msgspec.Meta(max_length=_MOST_STROKES)]
 
 
 class Paint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     colour: str | tuple[int, int, int]
     walls: Surfaces | None = None
+    finishes: tuple[str, ...] | str = "paint"
+    strokes: Strokes = ()
 
     def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
-        return result.repaint(self.colour, self.walls, onto=picture)
+        touch_ups = [each.touch_up() for each in self.strokes]
+        return result.repaint(self.colour, self.walls, picture, finishes=self.finishes, touch_ups=touch_ups)
 
 
 class Texture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,9 +47,11 @@ class Texture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     width: float
     surface: Surfaces = "floor"
     angle: float = 0
+    strokes: Strokes = ()
 
     def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
-        return result.retexture(store.get(self.texture, np.ndarray), self.width, self.surface, self.angle, onto=picture)
+        texture, touch_ups = store.get(self.texture, np.ndarray), [each.touch_up() for each in self.strokes]
+        return result.retexture(texture, self.width, self.surface, self.angle, picture, touch_ups=touch_ups)
 
 
 class Cutout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,8 +59,8 @@ class Cutout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pixel: tuple[float, float]
     width: float
 
-    def apply(self, result: Result, store: Store, picture: Photo) -> Photo:
-        return result.stand(store.get(self.cutout, np.ndarray), self.pixel, self.width, onto=picture)
+    def piece(self, store: Store) -> tuple[np.ndarray, tuple[float, float], float]:
+        return store.get(self.cutout, np.ndarray), self.pixel, self.width
 
 
 Edit = Paint | Texture | Cutout

@@ -13,19 +13,22 @@ import numpy as np
 
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats.normal_pictures import to_picture
-from roomnet_jax.geometry.classes import Class
+from roomnet_jax.geometry.camera import rescale
+from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.reconstruction import Reconstruction
 from roomnet_jax.io import photos
 from roomnet_jax.io.photos import Photo
+from roomnet_jax.measuring import pixels
 from roomnet_jax.measuring.given import LENGTHS, Given
 from roomnet_jax.measuring.scale import UNKNOWN
-from roomnet_jax.page.options import Options
+from roomnet_jax.page.options import Cutout, Options
 from roomnet_jax.page.store import Store
 from roomnet_jax.predicting.predictor import Predictor
 from roomnet_jax.results.contents import contents
 from roomnet_jax.results.result import Result
 
 SHOWN_SIZE = 1400
+_WORKING_BYTES = 150 * 10**6
 _CLASS_COLOURS = (
     "000000 d9d2c5 c08a3e 9ad0ec d55e00 0072b2 cc79a7 f0e442 66ffe0 "
     "8c510a 7b3294 e41a1c 009e73 4d4dff a6d854 ff9de2 777777"
@@ -51,6 +54,11 @@ class CachedResult:
         self._edited: dict[tuple[Any, ...], Photo] = {}
         self._lock = threading.Lock()
 
+    @property
+    def most_bytes(self) -> int:
+        """With the maps and masks that it may come to keep."""
+        return _WORKING_BYTES + 3 * self._result.photo.nbytes
+
     def file(self, name: str, options: Options, store: Store) -> bytes | None:
         result = self._on_scale(options.given)
         shown: dict[str, Callable[[], Photo | None]] = {
@@ -65,20 +73,24 @@ class CachedResult:
             return None if (picture := shown[name]()) is None else photos.to_jpeg(picture, 92)
         answers = {
             "measure.json": lambda: _measure(result, options.points),
+            "at.json": lambda: _at(result, options.points),
             "keys.json": lambda: _keys(result),
             "coco.json": result.to_coco,
         }
         if name in answers:
             return json.dumps(answers[name]()).encode()
+        if name == "shown-plan.svg":
+            return _with_walls_from_1(result).to_svg().encode()
         if name == "layout.json":
             return result.to_json().encode()
 
-        files = contents(result)
+        # Its maps at the photo's own size are far larger than the result, so they go when the copy does.
+        files = contents(dataclasses.replace(result))
         if name != "all.zip":
             return files[name]() if name in files else None
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             for each in (*files, "coco.json", *(["edited.jpg"] if options.edits else [])):
-                archive.writestr(each, self.file(each, options, store) or b"")
+                archive.writestr(each, files[each]() if each in files else self.file(each, options, store) or b"")
         return content.getvalue()
 
     def _on_scale(self, given: Given) -> Result:
@@ -92,16 +104,18 @@ class CachedResult:
         return result
 
     def _edit(self, result: Result, options: Options, store: Store, picture: Photo) -> Photo:
-        """The page adds one edit at a time, so the picture before the last one is usually at hand."""
+        """Objects stand on top of every finish. The page changes one edit at a time, so earlier ones are at hand."""
+        finishes = tuple(each for each in options.edits if not isinstance(each, Cutout))
+        pieces = [each.piece(store) for each in options.edits if isinstance(each, Cutout)]
         with self._lock:
             earlier, self._edited = self._edited, {}
-            for count, edit in enumerate(options.edits, start=1):
-                key = picture.shape, options.given, options.edits[:count]
+            for count, edit in enumerate(finishes, start=1):
+                key = picture.shape, options.given, finishes[:count]
                 picture = earlier[key] if key in earlier else edit.apply(result, store, picture)
                 if picture.shape == self._small.shape:
                     self._edited[key] = picture
             self._edited = self._edited or earlier
-        return picture
+            return result.furnish(pieces, picture) if pieces else picture
 
     def _small_map(self, found: Reconstruction, name: str) -> Photo | None:
         if (values := getattr(found.maps, name)) is None:
@@ -119,11 +133,38 @@ class CachedResult:
         return framing.picture(cv2.resize(picture, framing.view_size, interpolation=cv2.INTER_AREA))
 
 
+def _with_walls_from_1(result: Result) -> Result:
+    return dataclasses.replace(
+        result, walls=tuple(dataclasses.replace(wall, id=wall.id - 2) for wall in result.walls or ())
+    )
+
+
 def _measure(result: Result, points: tuple[float, ...]) -> dict[str, Any]:
     if len(points) != 4:
         raise RoomNetError("Give points=X1,Y1,X2,Y2.")
     arguments = points[:2], points[2:], result.reconstruction.maps.depth is not None
     return {"metres": float(result.distance(*arguments)), "range_m": result.distance_range(*arguments)}
+
+
+def _at(result: Result, points: tuple[float, ...]) -> dict[str, Any]:
+    """What a pixel shows. It is refused if it is outside the photo."""
+    found = result.reconstruction
+    if len(points) != 2 or not result.world or found.maps.classes is None:
+        raise RoomNetError("Give points=X,Y, for a result that has a room.")
+    pixel, shell = found.framing.to_view(pixels.checked(points, found.framing)), result.world.shell
+
+    def read(ids: np.ndarray) -> int:
+        size = photos.size_of(ids)
+        column, row = rescale(pixel, shell.camera.size, size).round().clip(0, np.subtract(size, 1)).astype(int)
+        return int(ids[row, column])
+
+    finish = Finish.PAINT if found.maps.finishes is None else Finish(read(found.maps.finishes) or Finish.PAINT)
+    plane = int(shell.plane_at(pixel))
+    return {
+        "class": Class(read(found.maps.classes)).name.lower(),
+        "finish": finish.name.lower(),
+        "wall": plane - 1 if plane in shell.walls else None,
+    }
 
 
 def _depth_limits(depth: np.ndarray) -> tuple[float, float]:

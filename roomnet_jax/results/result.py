@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import numpy.typing as npt
 from jaxtyping import Bool, Float
 
 from roomnet_jax.editing import flooring, paint, staging
+from roomnet_jax.editing.masks import Finishes, Masks
+from roomnet_jax.editing.touch_ups import TouchUp
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.export import coco, pictures, plan
 from roomnet_jax.formats.layout_json import ImageInfo, LayoutRecord, ModelInfo, RoomSize
-from roomnet_jax.formats.reasons import NO_ROOM, REASONS
+from roomnet_jax.formats.reasons import ALARMS, NO_ROOM, REASONS
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.metrics import Ids
@@ -127,23 +130,46 @@ class Result(LayoutRecord):
 
     # Editing. Each returns a new picture. `onto` is the photo or an edited one, at any size.
 
-    def repaint(self, colour: paint.Colour, walls: Choice | None = None, onto: Source | None = None) -> Photo:
+    def repaint(
+        self,
+        colour: paint.Colour,
+        walls: Choice | None = None,
+        onto: Source | None = None,
+        *,
+        finishes: Finishes = "paint",
+        touch_ups: Sequence[TouchUp] = (),
+    ) -> Photo:
         """Paints the walls with these ids or names, or all of them. `colour` is a name, "#rrggbb" or (r, g, b)."""
-        return paint.repaint(self._in_3d(), onto, colour, walls)
+        return paint.repaint(self._masks, onto, colour, walls, finishes, touch_ups)
 
     def retexture(
-        self, texture: Source, width: float, surface: Choice = "floor", angle: float = 0, onto: Source | None = None
+        self,
+        texture: Source,
+        width: float,
+        surface: Choice = "floor",
+        angle: float = 0,
+        onto: Source | None = None,
+        *,
+        touch_ups: Sequence[TouchUp] = (),
     ) -> Photo:
         """Tiles the floor or walls with a picture that is `width` metres wide, turned by `angle` degrees."""
-        return flooring.retexture(self._in_3d(), onto, texture, width, surface, angle)
+        return flooring.retexture(self._masks, onto, texture, width, surface, angle, touch_ups)
 
     def place(self, layer: Source, depth: npt.ArrayLike, onto: Source | None = None) -> Photo:
         """Lays an RGBA rendering over the photo. Only what is nearer than its `depth`, in metres, hides it."""
-        return staging.place(self._in_3d(), onto, layer, depth)
+        return staging.place(self._masks, onto, layer, depth)
 
-    def stand(self, cutout: Source, pixel: npt.ArrayLike, width: float, onto: Source | None = None) -> Photo:
-        """Stands an RGBA picture of something `width` metres wide on the floor at a pixel, facing the camera."""
-        return staging.stand(self._in_3d(), onto, cutout, pixel, width)
+    def stand(self, cutout: Source, pixel: npt.ArrayLike | None, width: float, onto: Source | None = None) -> Photo:
+        """Stands a picture of something `width` metres wide on the floor at a pixel, facing the camera."""
+        return self.furnish([(cutout, pixel, width)], onto)
+
+    def furnish(self, pieces: Sequence[tuple[Source, Any, float]], onto: Source | None = None) -> Photo:
+        """Stands each (cutout, pixel, width), so that the nearer hide the farther."""
+        return staging.furnish(self._masks, onto, [staging.Piece(*each) for each in pieces])
+
+    @functools.cached_property
+    def _masks(self) -> Masks:
+        return Masks(self._in_3d())
 
     # Files.
 
@@ -155,7 +181,9 @@ class Result(LayoutRecord):
 
     def to_svg(self) -> str:
         """The text of `plan.svg`."""
-        return plan.to_svg(self.walls or (), self.floor, self._in_3d().camera)
+        notes = [ALARMS[code] for code in self.warnings if code in ALARMS][:1]
+        notes += ["Sizes are estimated from the picture."] * (self.scale == "picture")
+        return plan.to_svg(self.walls or (), self.floor, self._in_3d().camera, notes)
 
     def to_coco(self) -> dict[str, Any]:
         """The floor, the ceiling, each wall and each opening, as COCO polygons."""

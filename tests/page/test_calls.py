@@ -1,5 +1,6 @@
 """The page's HTTP calls, without a browser."""
 
+import asyncio
 import io
 import socket
 import time
@@ -64,6 +65,8 @@ def test_a_photo_comes_back_as_its_result_and_every_file_follows_its_address(cli
         ("POST", "results?height=1", {}, 422, "no option called height"),
         ("GET", "results/gone/layout.json", {}, 410, "expired"),
         ("GET", "results/{id}/edited.jpg?edits=[{{}}]", {}, 422, "cannot be read"),
+        ("GET", 'results/{id}/edited.jpg?edits=[{{"colour":"red","surface":3}}]', {}, 422, "unknown field"),
+        ("GET", "results/{id}/at.json?points=900,1", {}, 422, "outside"),
         ("GET", "results/{id}/edited.jpg?edits=[1", {}, 422, "cannot be read"),
     ],
 )
@@ -88,3 +91,26 @@ def test_a_busy_ports_message_names_the_option(capsys):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert cli.main(["serve", f"--port={busy.getsockname()[1]}"]) == 1
     assert "in use. Choose another with --port" in capsys.readouterr().err
+
+
+def test_an_upload_that_stalls_holds_up_no_other_and_may_be_dropped():
+    async def scenario():
+        application, dropped, statuses = app.make_app(roomnet_jax.load(), "secret"), asyncio.Event(), []
+        scope = {"type": "http", "method": "POST", "path": "/secret/results", "query_string": b""}
+        scope["headers"] = [(b"host", b"127.0.0.1")]
+
+        async def stalled():
+            await dropped.wait()
+            return {"type": "http.disconnect"}
+
+        async def whole():
+            return {"type": "http.request", "body": b"hello"}
+
+        async def send(message):
+            statuses.append(message.get("status"))
+            dropped.set()
+
+        await asyncio.wait_for(asyncio.gather(*(application({**scope}, each, send) for each in (stalled, whole))), 60)
+        return [each for each in statuses if each]
+
+    assert asyncio.run(scenario()) == [422, 400]

@@ -10,9 +10,13 @@ import pytest
 from PIL import Image
 
 import roomnet_jax
-from roomnet_jax import RoomNetError, cli
+from roomnet_jax import Add, Remove, RoomNetError, cli
+from roomnet_jax.editing.cover import Cover
 from roomnet_jax.geometry.classes import Class
+from roomnet_jax.io import colours, photos
+from roomnet_jax.measuring.given import Given
 from roomnet_jax.results.contents import contents
+from roomnet_jax.results.result import make_result
 
 DOOR = [(-1.2, 2, -4), (-0.4, 2, -4), (-0.4, 0, -4), (-1.2, 0, -4)]
 WINDOW = [(-0.2, 2, -4), (0.6, 2, -4), (0.6, 1, -4), (-0.2, 1, -4)]
@@ -128,11 +132,15 @@ def test_a_texture_lies_on_the_floor_at_its_true_size(result):
     assert changed(result, picture)[result.classes != Class.FLOOR].mean() < 0.005
 
 
+def is_red(picture):
+    return (picture[..., 0] > 150) & (picture[..., 1:].max(-1) == 0)
+
+
 @pytest.mark.parametrize(("distance", "is_hidden"), [(2.2, False), (3.1, True)])
 def test_only_what_is_nearer_hides_an_object(distance, is_hidden, result):
     camera, red = result.world.shell.camera, np.full((50, 50, 4), (255, 0, 0, 255), np.uint8)
     foot = np.array([0.4 * distance, 0, -distance])
-    shown = (result.stand(red, pixels(camera, foot), width=1) == (255, 0, 0)).all(-1)
+    shown = is_red(result.stand(red, pixels(camera, foot), width=1))
     assert (shown & inside(camera, CHEST)).sum() < 60 if is_hidden else (shown & inside(camera, CHEST)).sum() > 3000
     top = pixels(camera, foot + np.array([0, 1, 0])).round().astype(int)
     assert shown[:, top[0]].argmax() == pytest.approx(top[1], abs=2)
@@ -142,6 +150,78 @@ def test_only_what_is_nearer_hides_an_object(distance, is_hidden, result):
     assert shown[inside(camera, DOOR)].all() and shown[inside(camera, CHEST)].mean() == pytest.approx(
         1 - is_hidden, abs=0.05
     )
+
+
+def with_maps(result, photo=None, **maps):
+    found, photo = result.reconstruction, result.photo if photo is None else photo
+    found = dataclasses.replace(found, photo=photo, view=photo, maps=dataclasses.replace(found.maps, **maps))
+    return make_result(found, Given(camera_height=1.4), None, None)
+
+
+@pytest.mark.parametrize("old", ["navy", "striped paper", "painted black"])
+def test_the_new_colour_does_not_depend_on_the_old_one(old, result):
+    wall, photo = result.mask(6) & (result.classes == Class.WALL), result.photo.copy()
+    stripes = np.broadcast_to((np.arange(640) // 3 % 2)[:, None], photo.shape)
+    photo[wall] = {"navy": (30, 40, 90), "striped paper": (photo * (1 - 0.25 * stripes))[wall]}.get(old, photo[wall])
+    onto = result.repaint("black") if old == "painted black" else None
+    painted = with_maps(result, photo).repaint("#e8e4da", onto=onto)
+    inner = cv2.erode(np.uint8(wall), np.ones((9, 9))) > 0
+    assert np.percentile(np.abs(painted.astype(int) - result.repaint("#e8e4da"))[inner], 95) < 20
+    assert np.abs(np.diff(painted.astype(int), axis=1))[inner[:, 1:]].mean() < 1
+
+
+def test_an_edge_at_four_times_the_size_has_no_rim_of_the_old_colour(result):
+    corners = np.int32(np.round((pixels(result.world.shell.camera, DOOR) + 0.5) * 4 * 16))
+    door = cv2.fillPoly(np.zeros((1920, 2560), np.uint8), [corners], 255, cv2.LINE_AA, 4)[..., None] / 255
+
+    def picture(wall):
+        return colours.from_linear(door * (0.6, 0.6, 0.6) + (1 - door) * wall)
+
+    large = picture((0.6, 0.02, 0.02))
+    matte = cv2.resize(np.float32(door[..., 0] < 0.5), (640, 480), interpolation=cv2.INTER_NEAREST)
+    cover = Cover.of(matte, photos.resize(large, (640, 480)), large, np.full((1920, 2560), 255, np.uint8))
+    painted = cover.lay(colours.from_linear(np.full(large.shape, (0.02, 0.02, 0.6))), large)
+    assert np.mean(np.abs(painted.astype(int) - picture((0.02, 0.02, 0.6))).max(-1) > 60) < 2e-5
+
+
+def test_trim_stays_unless_it_is_asked_for(result):
+    skirting = inside(result.world.shell.camera, [(-1.5, 0.2, -2), (-1.5, 0.2, -4), (-1.5, 0, -4), (-1.5, 0, -2)])
+    photo = np.where(skirting[..., None], np.uint8(235), result.photo)
+    trimmed = with_maps(result, photo, finishes=np.uint8(1 + skirting))
+    assert changed(trimmed, trimmed.repaint("teal"))[skirting].mean() < 0.1
+    painted = changed(trimmed, trimmed.repaint("teal", finishes="trim"))
+    assert painted[skirting].mean() > 0.9 and painted[~skirting].mean() < 0.002
+    with pytest.raises(RoomNetError, match="shows only paint"):
+        trimmed.repaint("teal", 6, finishes="trim")
+
+
+def test_the_next_room_is_not_painted_through_a_doorway(result):
+    maps, doorway = result.reconstruction.maps, result.classes == Class.DOOR
+    classes, depth = np.where(doorway, np.uint8(Class.WALL), maps.classes), np.where(doorway, 1.5, 1) * maps.depth
+    opened = with_maps(result, classes=classes, depth=np.float32(depth))
+    assert changed(opened, opened.repaint("teal"))[doorway].mean() < 0.05
+
+
+def test_a_stroke_stops_at_edges_and_a_mask_is_taken_as_it_is(result):
+    door, window = result.classes == Class.DOOR, result.classes == Class.WINDOW
+    stroke = pixels(result.world.shell.camera, [(-0.8, 1.7, -4), (-0.8, 0.3, -4)])
+    painted = changed(result, result.repaint("teal", 6, touch_ups=[Add(stroke, radius=60), Add(window)]))
+    assert painted[door | window].mean() > 0.97 and painted[result.mask(4) & ~door & ~window].mean() < 0.05
+    painted = changed(result, result.repaint("teal", 6, touch_ups=[Add(stroke, radius=60), Remove(door)]))
+    assert painted[door].mean() < 0.02
+
+
+def test_a_product_photo_is_cut_out_casts_a_shadow_and_hides_what_is_behind_it(result):
+    camera, product = result.world.shell.camera, np.full((100, 100, 3), 255, np.uint8)
+    cv2.circle(product, (50, 50), 40, (255, 0, 0), -1)
+    near, far = (pixels(camera, (-0.3, 0, -distance)) for distance in (2.4, 3))
+    pieces = [(product, near, 0.8), (product[..., ::-1], far, 0.8)]
+    picture = result.furnish(pieces)
+    np.testing.assert_array_equal(picture, result.furnish(pieces[::-1]))
+    (x, y), (left, top) = pixels(camera, [(-0.3, 0.5, -2.4), (-0.68, 0.78, -2.4)]).round().astype(int)
+    assert is_red(picture)[y, x] and picture[top, left].min() < 200
+    x, y = near.round().astype(int)
+    assert 0.6 < picture[y + 3, x, 0] / result.photo[y + 3, x, 0] < 0.92
 
 
 @pytest.mark.parametrize(
@@ -154,6 +234,12 @@ def test_only_what_is_nearer_hides_an_object(distance, is_hidden, result):
         (lambda result: result.retexture(result.photo, 120), "metres from 0.02 to 20"),
         (lambda result: result.stand(result.photo, (320, 100), 1), "not on it"),
         (lambda result: result.place(result.photo[:100], 2), "picture's size"),
+        (lambda result: result.place(result.photo, None), "depth above 0"),
+        (lambda result: result.place(result.photo, -1), "depth above 0"),
+        (lambda result: result.stand(result.photo, pixels(result.world.shell.camera, (1.7, 0, -3.1)), 0.1), "would be hidden"),
+        (lambda result: result.repaint("red", finishes="tiles"), "no finish called tiles"),
+        (lambda result: result.repaint("red", touch_ups=[Add([(900, 1)])]), "outside the 640×480"),
+        (lambda result: result.repaint("red", touch_ups=[(1, 2)]), "list of roomnet_jax.Add"),
     ],
 )
 def test_a_mistake_gets_a_plain_message(use, cause, result):
@@ -201,3 +287,18 @@ def test_the_commands_edit_and_export_a_saved_result_and_write_over_nothing(resu
     (tmp_path / "x.jpg").rename("moved.png")
     assert cli.main(["repaint", str(saved), "--colour", "red"]) == 1 and "--photo" in capsys.readouterr().err
     assert cli.main(["repaint", str(saved), "--colour", "red", "--photo", "moved.png"]) == 0
+
+
+def test_the_commands_take_strokes_objects_and_a_folder(result, saved, tmp_path, capsys):
+    assert (
+        cli.main(["repaint", str(saved), "--colour=teal", "--remove=60,200,60,260", "--brush=20", "--out=a.png"]) == 0
+    )
+    expected = result.repaint("teal", touch_ups=[Remove([(60, 200), (60, 260)], 20)])
+    np.testing.assert_array_equal(Image.open("a.png"), expected)
+    assert cli.main(["stage", str(saved), "--object", "a.png", "0.5", "300,420", "--out=b.png"]) == 0
+    np.testing.assert_array_equal(Image.open("b.png"), result.stand("a.png", (300, 420), 0.5))
+
+    (tmp_path / "out" / "broken").mkdir()
+    (tmp_path / "out" / "broken" / "layout.json").write_text("{}")
+    assert cli.main(["stage", "out", "--object", "a.png", "0.5"]) == 1
+    assert "1 of 2 pictures" in capsys.readouterr().out and (tmp_path / "staged" / "x_staged.jpg").exists()

@@ -85,8 +85,30 @@ def download(page, name):
     return Path(file.value.path()).read_bytes()
 
 
-def picture(content):
-    return np.asarray(Image.open(io.BytesIO(content)).convert("RGB")).astype(int)
+def picture(content, size=None):
+    image = Image.open(io.BytesIO(content)).convert("RGB")
+    return np.asarray(image.resize(size or image.size)).astype(int)
+
+
+def shown(page):
+    return picture(page.locator("#picture").screenshot(), (640, 480))
+
+
+def on_screen(page, pixel):
+    box = page.locator("#marks").bounding_box()
+    return box["x"] + pixel[0] / 640 * box["width"], box["y"] + pixel[1] / 480 * box["height"]
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, end), steps=8)
+    page.mouse.up()
+    settled(page)
+
+
+def saved(page):
+    return page.evaluate("JSON.parse(sessionStorage.getItem(location.pathname))")
 
 
 def test_measuring_setting_the_scale_and_a_quote(page, tmp_path):
@@ -99,21 +121,34 @@ def test_measuring_setting_the_scale_and_a_quote(page, tmp_path):
     page.screenshot(path=tmp_path / "measured.png")
 
     for typed, answer in (("240", "type 240 cm"), ("tall", "is not a length"), ("8", "Is that right?")):
-        page.get_by_label("Metres", exact=True).fill(typed)
+        page.get_by_label("Length", exact=True).fill(typed)
         press(page, "Use it")
         expect(page.get_by_role("alert")).to_contain_text(answer)
     assert json.loads(download(page, "layout.json"))["scale"] == "distance"
-    page.get_by_label("Metres", exact=True).fill("240 cm")
+    page.get_by_label("Length", exact=True).fill("240 cm")
     press(page, "Use it")
     content = json.loads(download(page, "layout.json"))
     assert content["room"]["height_m"] == pytest.approx(2.4)
     expect(page.locator("#quote")).to_contain_text(f"{content['walls'][1]['net_area_m2']:.1f} m²")
-    assert f"{content['walls'][1]['width_m']:.2f} m" in download(page, "plan.svg").decode()
+    assert f">2: {content['walls'][1]['width_m']:.2f} m" in download(page, "plan.svg").decode()
+    expect(page.get_by_label("Its true length")).to_have_value("")
+    page.get_by_label("Units").select_option("feet")
+    expect(page.locator("#summary")).to_contain_text("7 ft 10 in high")
+
+
+def test_lengths_are_read_as_people_type_them(page):
+    typed = {"2600": 2.6, "2,600 mm": 2.6, "2.6 metres": 2.6, "2,6": 2.6, "2 m 60": 2.6, "260cm": 2.6, "8 ft": 2.4384}
+    typed |= {"8' 6\"": 2.5908, "8ft6": 2.5908, "96 in": 2.4384, "-2": None, "2 3": None, "240": None, "": None}
+    read = """async (texts) => {
+        const { parse } = await import("./lengths.js");
+        return texts.map((text) => { try { return parse(text, "metres"); } catch { return null; } });
+    }"""
+    assert dict(zip(typed, page.evaluate(read, list(typed)), strict=True)) == pytest.approx(typed)
 
 
 def test_painting_flooring_and_furnishing_and_the_download_is_what_is_shown(page, tmp_path):
     press(page, "Paint")
-    page.get_by_label("Colour").fill("#ff0000")
+    page.get_by_label("Colour", exact=True).fill("#ff0000")
     click(page, LEFT_WALL)
     press(page, "Floor")
     press(page, "Oak")
@@ -123,9 +158,61 @@ def test_painting_flooring_and_furnishing_and_the_download_is_what_is_shown(page
     edited, original = picture(download(page, "Download this picture")), picture(EXAMPLE.read_bytes())
     assert edited[LEFT_WALL[::-1]][1] < 30 and np.abs(edited - original)[FRONT_WALL[::-1]].max() < 9
     assert np.abs(edited - original)[450:, 300:500].mean() > 20
-    assert np.abs(picture(page.locator("#picture").screenshot())[:480, :640] - edited).mean() < 5
+    assert np.abs(shown(page) - edited).mean() < 5
     press(page, "Undo")
     assert np.abs(picture(download(page, "Download this picture")) - edited)[380:420, 380:420].mean() > 10
+
+
+def test_edits_on_a_large_photo_are_objects_that_outlive_races_and_a_reload(page, tmp_path):
+    Image.open(EXAMPLE).resize((4000, 3000)).save(tmp_path / "large.jpg")
+    page.get_by_label("Photo", exact=True).set_input_files(tmp_path / "large.jpg")
+    page.get_by_role("button", name="Paint", exact=True).click()  # While the photo loads.
+    expect(page.locator("#title")).to_have_text("large.jpg")
+    settled(page)
+    page.get_by_label("Colour", exact=True).fill("#ff0000")
+    page.mouse.click(*on_screen(page, LEFT_WALL))
+    page.get_by_label("Colour", exact=True).fill("#0000ff")  # While the wall is painted.
+    press(page, "Furnish")
+    assert shown(page)[LEFT_WALL[::-1]].argmax() == 0
+
+    click(page, FLOOR)
+    drag(page, FLOOR, (330, 450))
+    assert saved(page)["edits"][1]["pixel"] == pytest.approx((330 * 6.25, 450 * 6.25), abs=15)
+    page.get_by_label("Wall 1: colour").fill("#00ff00")
+    press(page, "Touch up")
+    page.get_by_label("Uncover").check()
+    drag(page, (50, 110), (70, 110))
+    assert np.abs(shown(page) - picture(EXAMPLE.read_bytes()))[LEFT_WALL[::-1]].max() < 12
+    page.screenshot(path=tmp_path / "editor.png")
+    press(page, "Undo")
+    before = shown(page)
+    assert before[LEFT_WALL[::-1]][0] < 30
+
+    page.reload()
+    expect(page.locator("#title")).to_have_text("large.jpg")
+    settled(page)
+    assert np.abs(shown(page) - before).mean() < 0.5
+    press(page, "Redo")
+    press(page, "Furniture: remove")
+    assert [len(each["strokes"]) for each in saved(page)["edits"]] == [1]
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_label("Photo", exact=True).set_input_files(EXAMPLE)
+    settled(page)
+    expect(page.locator("#title")).to_have_text("large.jpg")
+
+
+def test_the_keyboard_alone_measures_and_an_error_moves_nothing(page):
+    page.locator("#marks").focus()
+    for key in ("Enter", *["ArrowRight"] * 5, "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#measured")).to_contain_text("That is")
+    press(page, "Furnish")
+    box = page.locator("#marks").bounding_box()
+    click(page, FRONT_WALL)
+    expect(page.get_by_role("alert")).to_contain_text("stands on the floor")
+    assert page.locator("#marks").bounding_box() == box
+    press(page, "Zoom in")
+    assert page.locator("#marks").bounding_box()["width"] == pytest.approx(1.5 * box["width"], abs=30)
 
 
 def test_each_view_has_its_key_and_the_room_turns_but_never_to_nothing(page, tmp_path):

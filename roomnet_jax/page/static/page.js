@@ -1,76 +1,64 @@
-// What is shown follows from `state` alone, and so does every download.
+// Joins the page's controls to the session. What a control holds is read when it is used, and not when its turn comes.
 
+import { changed, rows, withEdit } from "./edits.js";
+import { length, parse } from "./lengths.js";
+import { Picker } from "./picker.js";
 import * as report from "./report.js";
 import { RoomView } from "./room.js";
-import { CABINET, FLOORS } from "./samples.js";
+import { FLOORS, FURNITURE } from "./samples.js";
+import { call, get, json, send } from "./server.js";
+import { Session } from "./session.js";
+import { Viewer } from "./viewer.js";
 
 const $ = (id) => document.getElementById(id);
 const all = (selector) => document.querySelectorAll(selector);
-const room = new RoomView($("room"));
-const COLOURS = ["#f2efe6", "#d8c7a8", "#7a9e8e", "#5f7fa3", "#27394f", "#b8624a", "#d9a441", "#6b6e70"];
+const COLOURS = {
+  Chalk: "#f2efe6", Sand: "#d8c7a8", Sage: "#7a9e8e", Denim: "#5f7fa3", Navy: "#27394f", Brick: "#b8624a", Ochre: "#d9a441", Slate: "#6b6e70",
+};
 const USUAL = { room_height: [1.8, 6], camera_height: [0.4, 2.6], wall_distance: [0.5, 25] };
-const MAX_BYTES = 100 * 2 ** 20;
+const UNDERFOOT = ["floor", "rug"];
 
-const state = { id: null, layout: null, keys: null, known: {}, edits: [], points: [], view: "layout", tool: "measure" };
-const chosen = { texture: null, cutout: CABINET };
-let photos = 0, renders = 0, waiting = 0;
+const say = (id, text) => Object.assign($(id), { textContent: text, hidden: !text });
+const session = new Session({
+  shown,
+  busy: (words) => say("busy", words),
+  error(text) {
+    say("message", text);
+    $("question").hidden = true;
+  },
+  isZoomed: () => viewer.zoom > 1,
+});
+const act = (work, options) => session.actOnPhoto(work, options);
+const metres = (text) => parse(text, session.state.units);
+const room = new RoomView($("room"));
+const floors = new Picker($("floors"), FLOORS, (chosen) => act(() => tile(chosen, "floor")));
+const furniture = new Picker($("furniture"), FURNITURE, () => {});
+const viewer = new Viewer($("stage"), $("frame"), $("marks"), {
+  click,
+  stroke,
+  radius: () => $("brush-size").value * viewer.screenPixel,
+  change: (index, fields, gesture) => act(() => changeEdit(index, fields, gesture), { gesture, isQuiet: true }),
+  moveSelected: (pixel) => act(() => session.state.edits[session.state.selected]?.cutout && changeEdit(session.state.selected, { pixel })),
+  zoom: () => act(() => session.show(), { gesture: viewer }),
+});
 
-// Talking to the server.
+// Showing a state.
 
-async function call(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("roomnet serve has stopped. Start it again, and open the address that it prints.");
-  });
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
-}
-
-function get(name, { id, known, edits } = state, more = {}) {
-  return call(`results/${id}/${name}?${new URLSearchParams({ ...known, edits: JSON.stringify(edits), ...more })}`);
-}
-
-async function send(path, picture) {
-  const body = picture.toBlob ? await new Promise((done) => picture.toBlob(done)) : picture;
-  if (body.size > MAX_BYTES) throw new Error("That file is larger than the limit of 100 MB.");
-  return (await call(path, { method: "POST", body })).json();
-}
-
-async function attempt(work, words = "Working…") {
-  $("message").hidden = $("question").hidden = true;
-  Object.assign($("busy"), { textContent: words, hidden: false });
-  waiting++;
-  try {
-    await work();
-  } catch (error) {
-    Object.assign($("message"), { textContent: error.message, hidden: false });
-  }
-  $("busy").hidden = --waiting === 0;
-}
-
-// Showing a state. It becomes the current one only once all of it has arrived.
-
-async function show(changes) {
-  const next = { ...state, ...changes }, turn = ++renders;
-  const json = async (...request) => (await get(...request)).json();
-  const layout = await json("layout.json", next);
-  if (!layout.camera && ["plan", "room", "depth"].includes(next.view)) next.view = "layout";
-  const name = { plan: "plan.svg", room: "shown-photo.jpg" }[next.view] ?? `shown-${next.view}.jpg`;
-  const canMeasure = next.points.length === 2 && layout.scale !== "unknown";
-  const [keys, blob, measured] = await Promise.all([
-    json("keys.json", next),
-    get(name, next).then((response) => response.blob()),
-    canMeasure ? json("measure.json", next, { points: next.points.flat().join() }) : null,
-  ]);
-  if (turn !== renders) return;
-  Object.assign(state, next, { layout, keys, measured });
+async function shown(picture, before) {
+  const { state } = session;
   URL.revokeObjectURL($("picture").src);
-  $("picture").src = URL.createObjectURL(blob);
-  draw();
-  if (state.view === "room") room.show(layout, await createImageBitmap(blob));
+  $("picture").src = URL.createObjectURL(picture);
+  await $("picture").decode();
+  $("frame").style.setProperty("--aspect", $("picture").naturalWidth / $("picture").naturalHeight);
+  if (state.id !== before.id) $("before").src = `results/${state.id}/shown-photo.jpg`;
+  if (state.known !== before.known || state.units !== before.units) drawKnown(state);
+  draw(state);
+  viewer.show(state);
+  if (state.view === "room") room.show(state.layout, await createImageBitmap(picture));
 }
 
-function draw() {
-  const { layout, view, tool, measured, points } = state;
+function draw(state) {
+  const { layout, view, tool, measured, points, edits, units } = state;
   for (const button of all("[data-view]")) button.ariaPressed = button.dataset.view === view;
   for (const button of all("[data-tool]")) button.ariaPressed = button.dataset.tool === tool;
   for (const card of all("[data-for]")) card.hidden = card.dataset.for !== tool || !layout.camera;
@@ -78,191 +66,195 @@ function draw() {
     each.disabled = !layout.camera;
   }
   $("room").hidden = $("reset").hidden = view !== "room";
-  $("picture").hidden = view === "room";
-  $("marks").toggleAttribute("hidden", view === "room" || view === "plan");
-  $("edited").hidden = !state.edits.length;
+  $("frame").hidden = $("zoom").hidden = view === "room";
+  $("marks").toggleAttribute("hidden", view === "plan");
+  $("before").hidden = $("comparing").hidden = view !== "photo" || !edits.length;
+  $("edited").hidden = !edits.length;
+  $("undo").disabled = !state.past.length;
+  $("redo").disabled = !state.future.length;
   $("known-form").hidden = !layout.camera;
   $("estimate").hidden = !Object.keys(state.known).length;
   $("true-form").hidden = points.length < 2;
+  $("clear").hidden = !points.length;
+  $("units").value = units;
   $("title").textContent = layout.image.path;
-  $("summary").textContent = report.summary(layout);
-  $("reasons").replaceChildren(...layout.reasons.map((text) => report.element("li", text.replaceAll("`", ""))));
-  $("quote").replaceChildren(...report.quote(layout));
-  $("key").replaceChildren(...report.key(view, state.keys));
+  $("summary").textContent = report.summary(layout, units);
+  $("reasons").replaceChildren(...report.notices(layout).map((text) => report.element("li", text)));
+  $("quote").replaceChildren(...report.quote(layout, units));
+  $("key").replaceChildren(...(view === "room" && !room.gl ? ["The 3D room needs WebGL, which is off in this browser."] : report.key(view, state.keys, units)));
   const prompt = ["Click two points on the photo.", "Now click the other end.", "The scale is unknown."][points.length];
-  $("measured").textContent = measured ? `That is ${report.inWords(measured.metres, measured.range_m)}.` : prompt;
-  drawMarks();
+  $("measured").textContent = measured ? `That is ${report.inWords(measured.metres, measured.range_m, units)}.` : prompt;
+
+  // An open colour picker would close if its row were drawn again.
+  const focused = document.activeElement;
+  if (session.isRecolouring && focused.type === "color") return;
+  $("edits").replaceChildren(...rows(state, ROW_ACTIONS));
+  if (!focused.isConnected) $(focused.id)?.focus();
 }
 
-function drawMarks() {
-  const { layout, points, measured } = state, { width, height } = layout.image, marks = [];
-  const letter = Math.max(width, height) / Math.min(45, innerWidth / 16);
-  const add = (tag, attributes, text = "") => {
-    const mark = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) mark.setAttribute(name, value);
-    mark.textContent = text;
-    marks.push(mark);
-  };
-  const middle = (corners) => [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);
-  const label = ([x, y], text) => add("text", { x, y: y - letter / 2, "font-size": letter, "stroke-width": letter / 5 }, text);
-  const line = ([x1, y1], [x2, y2], kind) => add("line", { x1, y1, x2, y2, class: kind });
-  if (state.view === "layout") for (const wall of layout.walls ?? []) label(middle(wall.polygon), wall.id);
-  if (state.tool === "measure") {
-    for (const point of points) line(point, point, "end");
-    if (points.length === 2) line(...points, "span");
-    if (measured) label(middle(points), `${measured.metres.toFixed(2)} m`);
-  }
-  $("marks").setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
-  $("marks").replaceChildren(...marks);
+// Only the length that is in use shows.
+function drawKnown({ known, units }) {
+  const [name, value] = Object.entries(known)[0] ?? [];
+  $("true-length").value = name === "distance" ? length(Number(value.split(",").at(-1)), units) : "";
+  $("known-length").value = name && name !== "distance" ? length(value, units) : "";
+  if (name && name !== "distance") $("known-name").value = name;
 }
 
-// What the user does.
+// Opening a photo, and setting its scale.
 
 function open(file, name) {
-  const turn = ++photos;
-  return attempt(async () => {
-    const { id } = await send(`results?${new URLSearchParams({ name })}`, await file).catch((error) => {
-      throw new Error(`${name} cannot be used: ${error.message}`);
-    });
-    let unused = id;
-    if (turn === photos) {
-      unused = state.id;
-      room.reset();
-      $("known-length").value = $("true-length").value = "";
-      await show({ id, known: {}, edits: [], points: [] });
-    }
-    if (unused) await call(`results/${unused}`, { method: "DELETE" });
-  }, "Finding the room…");
+  if (session.hasWork && !confirm("Open another photo? The changes to this one will be lost.")) return;
+  session.act(() => load(file, name), { words: "Finding the room…" });
 }
 
-function metres(input) {
-  const [, number, unit] = input.value.trim().match(/^(\d+[.,]?\d*|[.,]\d+)\s*(m|cm|mm)?$/i) ?? [];
-  if (!number) throw new Error(`“${input.value}” is not a length. Type metres, such as 2.4 or 2,4.`);
-  return Number(number.replace(",", ".")) / { m: 1, cm: 100, mm: 1000 }[unit?.toLowerCase() ?? "m"];
+async function load(file, name) {
+  const old = session.state.id;
+  const { id } = await send(`results?${new URLSearchParams({ name })}`, file).catch((error) => {
+    throw new Error(`${name} cannot be used: ${error.message}`);
+  });
+  for (const each of [room, floors, furniture]) each.reset();
+  await session.start(id);
+  if (old) await call(`results/${old}`, { method: "DELETE" });
 }
 
 // A length that makes no ordinary room is most often in other units, so it is questioned first.
-async function setScale(name, value, length) {
-  const known = { [name]: value }, ask = (doubt) => {
-    $("question").firstChild.textContent = `${doubt} Is that right?`;
-    $("question").hidden = false;
-    $("question").scrollIntoView({ block: "nearest" });
-    $("insist").onclick = () => attempt(() => show({ known }));
-  };
-  if (length > 50) throw new Error(`${length} metres is too long for a room. If you mean centimetres, type ${length} cm.`);
-  const { scale, room: sizes, camera, reasons } = await (await get("layout.json", { ...state, known })).json();
-  if (scale === "unknown") throw new Error(reasons.at(-1));
-  const checks = [["camera_height", camera.height_m, "the camera", "up"], ["room_height", sizes.height_m, "the room", "high"]];
-  if (name === "wall_distance") checks.push([name, length, "the wall", "away"]);
-  const odd = checks.filter(([kind, size]) => size && (size < USUAL[kind][0] || size > USUAL[kind][1])).at(-1);
-  if (odd) ask(`That makes ${odd[2]} ${odd[1].toFixed(2)} m ${odd[3]}.`);
-  else await show({ known });
+async function setScale(name, value, given) {
+  const known = { [name]: value }, layout = await json("layout.json", { ...session.state, known });
+  if (layout.scale === "unknown") throw new Error(layout.reasons[layout.warnings.findIndex((code) => code.startsWith("no_"))]);
+  const checks = [["camera_height", layout.camera.height_m, "the camera", "up"], ["room_height", layout.room.height_m, "the room", "high"]];
+  if (name === "wall_distance") checks.push([name, given, "the wall", "away"]);
+  const odd = checks.findLast(([kind, size]) => size && (size < USUAL[kind][0] || size > USUAL[kind][1]));
+  if (!odd) return session.change({ known });
+  $("question").firstChild.textContent = `That makes ${odd[2]} ${length(odd[1], session.state.units)} ${odd[3]}. Is that right?`;
+  $("question").hidden = false;
+  $("insist").onclick = () => act(() => session.change({ known }));
 }
 
-function wallAt([x, y]) {
-  const isInside = ({ polygon }) => polygon.every(([x1, y1], i) => {
-    const [x2, y2] = polygon[(i + 1) % polygon.length];
-    return (x2 - x1) * (y - y1) >= (y2 - y1) * (x - x1);
+// Editing.
+
+const editedView = () => (session.state.view === "room" ? "room" : "photo");
+
+function addEdit(change) {
+  const edits = withEdit(session.state.edits, change);
+  return session.change({ edits, selected: edits.length - 1, view: editedView() });
+}
+
+function changeEdit(index, fields, gesture) {
+  return session.change({ edits: changed(session.state.edits, index, fields), selected: index, view: editedView() }, gesture);
+}
+
+async function tile({ picture, width }, surface) {
+  await addEdit({ texture: (await send("pictures", picture)).id, width, surface });
+}
+
+function click(pixel) {
+  if (!session.state.layout?.camera) return;
+  const colour = $("colour").value, floor = floors.chosen, piece = furniture.chosen;
+  act(async () => {
+    const { tool, points, layout } = session.state, at = await json("at.json", session.state, { points: pixel.join() });
+    const isWall = at.class === "wall" && at.wall;
+    if (tool === "measure") return session.show({ points: points.length === 1 ? [...points, pixel] : [pixel] });
+    if (tool === "furnish") {
+      if (!UNDERFOOT.includes(at.class)) throw new Error("Furniture stands on the floor. Click where the floor shows.");
+      return addEdit({ cutout: (await send("pictures", piece.picture)).id, pixel, width: piece.width });
+    }
+    if (tool === "floor") return (isWall || UNDERFOOT.includes(at.class)) && tile(floor, isWall ? at.wall : "floor");
+    if (at.class === "ceiling") return addEdit({ colour, walls: ["ceiling"] });
+    if (!isWall) throw new Error("Click a wall, the ceiling or the woodwork. To paint anything else, use Touch up.");
+    const walls = at.finish === "trim" ? layout.walls.map((wall) => wall.id) : [at.wall];
+    return addEdit(at.finish === "paint" ? { colour, walls } : { colour, walls, finishes: at.finish });
   });
-  const wall = state.layout.walls.find(isInside);
-  if (!wall && state.tool === "paint") throw new Error("That is not a wall.");
-  return wall?.id;
 }
 
-// A new finish takes the place of the old one on its surfaces, and furniture goes on top of every finish.
-function edit(change) {
-  const surfaces = (each) => each.walls ?? (each.surface ? [each.surface] : []);
-  const isNew = (surface) => surfaces(change).includes(surface);
-  const kept = state.edits
-    .map((each) => (each.walls ? { ...each, walls: each.walls.filter((wall) => !isNew(wall)) } : each))
-    .filter((each) => each.cutout || surfaces(each).some((surface) => !isNew(surface)));
-  const edits = [...kept, change].sort((a, b) => !!a.cutout - !!b.cutout);
-  return show({ edits, view: state.view === "room" ? "room" : "photo", undo: { edits: state.edits, undo: state.undo } });
+function stroke(points) {
+  const drawn = { points, radius: viewer.on.radius(), add: $("brush-add").checked };
+  act(() => {
+    const { edits, selected } = session.state;
+    const index = edits[selected] && !edits[selected].cutout ? selected : edits.findLastIndex((each) => !each.cutout);
+    if (index < 0) throw new Error("Paint a wall or lay a floor first. Then touch it up.");
+    return changeEdit(index, { strokes: [...(edits[index].strokes ?? []), drawn] });
+  });
 }
 
-async function tile(surface) {
-  const { id } = await send("pictures", chosen.texture ?? FLOORS[0].picture);
-  await edit({ texture: id, width: metres($("texture-width")), surface });
+// A row's number means something only in the list that it was drawn from.
+function actOnRow(work, options) {
+  const count = session.state.edits.length;
+  act(() => session.state.edits.length === count && work(), options);
 }
 
-const CLICKS = {
-  measure: (point) => show({ points: state.points.length === 1 ? [...state.points, point] : [point] }),
-  paint: (point) => edit({ colour: $("colour").value, walls: [wallAt(point)] }),
-  floor: (point) => tile(wallAt(point) ?? "floor"),
-  furnish: async (pixel) => edit({ cutout: (await send("pictures", chosen.cutout)).id, pixel, width: metres($("cutout-width")) }),
+const ROW_ACTIONS = {
+  select: (selected) => actOnRow(() => session.show({ selected })),
+  width: (index, text) => actOnRow(() => changeEdit(index, { width: metres(text) })),
+  angle: (index, text) => actOnRow(() => changeEdit(index, { angle: parseFloat(text.replace(",", ".")) })),
+  remove: (index) => actOnRow(() => session.change({ edits: session.state.edits.toSpliced(index, 1), selected: -1 })),
+  colour(index, colour) {
+    const gesture = $(`edit-${index}-colour`);
+    actOnRow(async () => {
+      session.isRecolouring = true;
+      await changeEdit(index, { colour }, gesture).finally(() => (session.isRecolouring = false));
+    }, { gesture });
+  },
 };
 
-// Each action starts from the state that the one before it left.
-let queue = Promise.resolve();
-const act = (work) => (event) => {
-  if (event.type === "submit") event.preventDefault();
-  queue = queue.then(() => state.id && attempt(() => work(event)));
-};
+// The controls.
 
-$("marks").onclick = (event) => {
-  if (!state.layout?.camera) return;
-  const box = $("marks").getBoundingClientRect(), { width, height } = state.layout.image;
-  const point = [((event.clientX - box.left) / box.width) * width - 0.5, ((event.clientY - box.top) / box.height) * height - 0.5];
-  act(() => CLICKS[state.tool](point.map((each) => Math.round(each * 10) / 10)))(event);
-};
-for (const button of all("[data-view]")) button.onclick = act(() => show({ view: button.dataset.view }));
+for (const button of all("[data-view]")) button.onclick = () => session.act(() => session.show({ view: button.dataset.view }));
 for (const button of all("[data-tool]")) {
   const { tool } = button.dataset;
-  button.onclick = act(() => show({ tool, view: tool === "measure" && state.view === "layout" ? "layout" : "photo" }));
+  button.onclick = () => session.act(() => session.show({ tool, view: tool === "measure" && session.state.view === "layout" ? "layout" : "photo" }));
 }
 for (const button of all("[data-file]")) {
-  button.onclick = act(async () => {
-    const href = URL.createObjectURL(await (await get(button.dataset.file)).blob());
-    Object.assign(document.createElement("a"), { href, download: button.dataset.file }).click();
+  button.onclick = () => act(async () => {
+    const href = URL.createObjectURL(await (await get(button.dataset.file, session.state)).blob());
+    Object.assign(document.createElement("a"), { href, download: button.dataset.file.replace("shown-", "") }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });
 }
-$("true-form").onsubmit = act(() => {
-  const length = metres($("true-length"));
-  return setScale("distance", [...state.points.flat(), length].join(), length);
-});
-$("known-form").onsubmit = act(() => {
-  const length = metres($("known-length"));
-  return setScale($("known-name").value, length, length);
-});
-$("known-name").onchange = () => {
-  $("known-unit").textContent = { room_height: "m high", camera_height: "m up", wall_distance: "m away" }[$("known-name").value];
-};
-$("estimate").onclick = act(() => show({ known: {} }));
-$("undo").onclick = act(() => show(state.undo));
-$("reset").onclick = () => room.reset();
-$("paint-all").onclick = act(() => edit({ colour: $("colour").value, walls: state.layout.walls.map((wall) => wall.id) }));
-
-for (const colour of COLOURS) {
-  const swatch = Object.assign(report.element("button"), { title: colour, onclick: () => ($("colour").value = colour) });
+for (const [name, colour] of Object.entries(COLOURS)) {
+  const swatch = Object.assign(report.element("button"), { title: name, onclick: () => ($("colour").value = colour) });
   swatch.style.background = colour;
   $("swatches").append(swatch);
 }
-for (const { name, width, picture } of FLOORS) {
-  const sample = Object.assign(report.element("button"), { title: name });
-  sample.style.backgroundImage = `url(${picture.toDataURL("image/jpeg")})`;
-  sample.onclick = act(() => {
-    [chosen.texture, $("texture-width").value] = [picture, width];
-    return tile("floor");
-  });
-  $("floors").append(sample);
-}
 
-function onFile(input, use) {
-  input.onchange = (event) => {
+$("true-form").onsubmit = (event) => {
+  event.preventDefault();
+  const text = $("true-length").value;
+  act(() => setScale("distance", [...session.state.points.flat(), metres(text)].join(), metres(text)));
+};
+$("known-form").onsubmit = (event) => {
+  event.preventDefault();
+  const name = $("known-name").value, text = $("known-length").value;
+  act(() => setScale(name, metres(text), metres(text)));
+};
+$("paint-all").onclick = () => {
+  const colour = $("colour").value;
+  act(() => addEdit({ colour, walls: session.state.layout.walls.map((wall) => wall.id) }));
+};
+$("units").onchange = ({ target: { value: units } }) => session.act(() => session.show({ units }));
+$("estimate").onclick = () => act(() => session.change({ known: {} }));
+$("clear").onclick = () => act(() => session.show({ points: [] }));
+$("undo").onclick = () => act(() => session.travel("past", "future"));
+$("redo").onclick = () => act(() => session.travel("future", "past"));
+$("compare").oninput = () => $("before").style.setProperty("--shown", `${$("compare").value}%`);
+$("zoom-in").onclick = () => viewer.zoomBy(1.5);
+$("zoom-out").onclick = () => viewer.zoomBy(1 / 1.5);
+$("reset").onclick = () => room.reset();
+$("message").onclick = () => say("message", null);
+document.onkeydown = (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.target.matches("input.length")) return;
+  event.preventDefault();
+  $(event.shiftKey ? "redo" : "undo").click();
+};
+
+// A picture that is dropped on the Floor or the Furnish tool is for that tool. Anywhere else it is a new photo.
+const USES = { photo: (file) => open(file, file.name), floor: (file) => floors.add(file), furnish: (file) => furniture.add(file) };
+for (const input of all("input[data-use]")) {
+  input.onchange = () => {
     const [file] = input.files;
     input.value = "";
-    if (file) use(file, event);
+    if (file) USES[input.dataset.use](file);
   };
 }
-onFile($("photo"), (file) => open(file, file.name));
-onFile($("cutout"), (file) => (chosen.cutout = file));
-onFile($("texture"), (file, event) => {
-  chosen.texture = file;
-  act(() => tile("floor"))(event);
-});
-$("texture-width").onchange = act(() => chosen.texture && tile("floor"));
-
 document.ondragover = (event) => {
   event.preventDefault();
   document.body.classList.add("dragging");
@@ -270,9 +262,15 @@ document.ondragover = (event) => {
 document.ondragleave = () => document.body.classList.remove("dragging");
 document.ondrop = document.onpaste = (event) => {
   const [file] = (event.dataTransfer ?? event.clipboardData).files;
+  const { tool, for: card } = (event.type === "drop" && event.target.closest?.("[data-tool], [data-for]")?.dataset) || {};
   document.body.classList.remove("dragging");
   if (file || event.type === "drop") event.preventDefault();
-  if (file) open(file, file.name);
+  if (file) (USES[tool ?? card] ?? USES.photo)(file);
 };
 
-open(call("example.jpg").then((response) => response.blob()), "An example");
+session.act(async () => {
+  let problem = null;
+  if (await session.restore()?.catch((error) => void (problem = error))) return;
+  await load(await (await call("example.jpg")).blob(), "An example");
+  if (problem) throw problem;
+}, { words: "Finding the room…" });

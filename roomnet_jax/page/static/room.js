@@ -9,6 +9,9 @@ const FRAGMENT = `
 // The eye stays in front of the room, so it always sees the walls' faces.
 const MOST_TURN = 1.0, TILTS = [-0.15, 1.3], ZOOMS = [0.45, 2.2];
 const START = { turn: 0, tilt: 0.3, zoom: 1 };
+const KEYS = {
+  ArrowLeft: [-0.1, 0, 1], ArrowRight: [0.1, 0, 1], ArrowUp: [0, -0.1, 1], ArrowDown: [0, 0.1, 1], "+": [0, 0, 0.9], "-": [0, 0, 1.1],
+};
 
 const dot = (a, b) => a.reduce((sum, each, i) => sum + each * b[i], 0);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
@@ -37,22 +40,34 @@ export class RoomView {
     for (const wrap of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D, wrap, gl.CLAMP_TO_EDGE);
     gl.enable(gl.DEPTH_TEST);
 
-    let last = null;
-    canvas.onpointerdown = (event) => { canvas.setPointerCapture(event.pointerId); last = event; };
-    canvas.onpointerup = canvas.onpointercancel = () => (last = null);
+    const pointers = new Map();
+    canvas.onpointerdown = (event) => { canvas.setPointerCapture(event.pointerId); pointers.set(event.pointerId, event); };
+    canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
     canvas.onpointermove = (event) => {
+      const last = pointers.get(event.pointerId), other = [...pointers.values()].find((each) => each !== last);
       if (!last) return;
-      this.turn = clamp(this.turn - (event.clientX - last.clientX) / 200, -MOST_TURN, MOST_TURN);
-      this.tilt = clamp(this.tilt + (event.clientY - last.clientY) / 200, ...TILTS);
-      last = event;
-      this.draw();
+      pointers.set(event.pointerId, event);
+      const gap = ({ clientX, clientY }) => 1 + Math.hypot(clientX - other.clientX, clientY - other.clientY);
+      if (other) this.move(0, 0, gap(last) / gap(event));
+      else this.move((event.clientX - last.clientX) / 200, (event.clientY - last.clientY) / 200, 1);
     };
     canvas.onwheel = (event) => {
       event.preventDefault();
-      this.zoom = clamp(this.zoom * Math.exp(event.deltaY / 800), ...ZOOMS);
-      this.draw();
+      this.move(0, 0, Math.exp(event.deltaY / 800));
+    };
+    canvas.onkeydown = (event) => {
+      if (!KEYS[event.key] || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      this.move(...KEYS[event.key]);
     };
     new ResizeObserver(() => this.draw()).observe(canvas);
+  }
+
+  move(right, down, farther) {
+    this.turn = clamp(this.turn - right, -MOST_TURN, MOST_TURN);
+    this.tilt = clamp(this.tilt + down, ...TILTS);
+    this.zoom = clamp(this.zoom * farther, ...ZOOMS);
+    this.draw();
   }
 
   reset() {

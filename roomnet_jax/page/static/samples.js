@@ -43,7 +43,7 @@ export const FLOORS = [
   { name: "Chequer", width: 0.6, picture: tiles("#e8e5de", "#2e3033", "#999") },
 ];
 
-export const CABINET = canvas(600, 540, (pen) => {
+const CABINET = canvas(600, 540, (pen) => {
   const box = (colour, ...place) => { pen.fillStyle = colour; pen.fillRect(...place); };
   for (const x of [50, 526]) box("#4a3320", x, 440, 24, 100);
   box("#8a6239", 10, 20, 580, 430);
@@ -53,3 +53,5 @@ export const CABINET = canvas(600, 540, (pen) => {
     box("#2e2a26", 250, y + 54, 100, 12);
   }
 });
+
+export const FURNITURE = [{ name: "Chest of drawers", width: 0.9, picture: CABINET }];

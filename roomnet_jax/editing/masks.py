@@ -1,0 +1,165 @@
+"""What an edit covers, and how that is lit. Both follow from the photo alone, so they are kept for the next colour."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from roomnet_jax.editing import light, mattes, outlines, touch_ups
+from roomnet_jax.editing.cover import Cover
+from roomnet_jax.editing.light import Shading
+from roomnet_jax.editing.mattes import Mask, Matte
+from roomnet_jax.editing.touch_ups import Patch, TouchUp
+from roomnet_jax.errors import RoomNetError
+from roomnet_jax.geometry.camera import rescale
+from roomnet_jax.geometry.classes import BARE, Class, Finish, is_any
+from roomnet_jax.geometry.shell import PlaneId
+from roomnet_jax.io import colours, photos
+from roomnet_jax.io.photos import size_of
+from roomnet_jax.measuring.world import World
+
+_WORKING_SIZE = 1000
+_SPARED = (Class.WINDOW, Class.CURTAIN, Class.PICTURE, Class.MIRROR, Class.RUG, Class.PERSON)
+_BUILT = (*BARE, Class.DOOR, Class.WINDOW, Class.PICTURE, Class.MIRROR, Class.RUG)
+_BEYOND = 1.08
+"""In a doorway, what is this many times as far as the wall is in the next room."""
+_LEAST = 2e-4  # of the picture; an edit that covers less is a mistake
+_PREVIEW_PIXELS = 2.5e6
+_FINISHES = {each.name.lower(): each for each in Finish}
+
+Finishes = Iterable[str] | str
+
+
+class Area(NamedTuple):
+    planes: tuple[int, ...]
+    finishes: tuple[Finish, ...]
+    """Of the walls among the planes."""
+    patches: tuple[Patch, ...]
+
+
+class Masks:
+    def __init__(self, world: World) -> None:
+        if world.found.maps.classes is None:
+            raise RoomNetError("Editing needs classes, and this result has none. Use the shipped model.")
+        self.world = world
+        self.photo = photos.shrink(world.found.view, _WORKING_SIZE)
+        self.light, self.size = colours.to_linear(self.photo), size_of(self.photo)
+        self.classes = photos.resize_ids(world.found.maps.classes, self.size)
+
+        self._bare = functools.lru_cache(8)(self._find_bare)
+        self._paint_shading = functools.lru_cache(8)(self._find_paint_shading)
+        self._floor_shading = functools.lru_cache(4)(self._find_floor_shading)
+        self._preview_cover = functools.lru_cache(16)(self._find_cover)
+        self._large_cover = functools.lru_cache(1)(self._find_cover)
+
+    def area(self, planes: Sequence[int], finishes: Finishes, changes: Sequence[TouchUp]) -> Area:
+        names = [finishes] if isinstance(finishes, str) else list(finishes)
+        if unknown := [name for name in names if name not in _FINISHES]:
+            raise RoomNetError(f"There is no finish called {unknown[0]}. There are: {', '.join(_FINISHES)}.")
+        patches = touch_ups.patches(changes, self.world.found.framing, self.size)
+        return Area(tuple(sorted(set(planes))), tuple(sorted({_FINISHES[name] for name in names})), patches)
+
+    def cover(self, area: Area, size: tuple[int, int]) -> Cover:
+        """For the upright view at this (width, height)."""
+        return (self._preview_cover if np.prod(size) < _PREVIEW_PIXELS else self._large_cover)(area, size)
+
+    def paint_shading(self, area: Area) -> Shading:
+        return self._paint_shading(self._with_all_walls(area))
+
+    def texture_shading(self, area: Area) -> Shading:
+        is_floor = area.planes == (PlaneId.FLOOR,)
+        return self._floor_shading(area) if is_floor else self.paint_shading(area)
+
+    def _with_all_walls(self, area: Area) -> Area:
+        """Walls are found and lit together, so that each looks the same whether it is changed alone or not."""
+        has_wall = max(area.planes, default=0) >= PlaneId.FIRST_WALL
+        return area._replace(planes=tuple(sorted({*area.planes, *self.world.shell.walls}))) if has_wall else area
+
+    def _find_paint_shading(self, area: Area) -> Shading:
+        return light.eased(light.of_paint(self.light, self._touched_up(area)[0] > 0.5))
+
+    def _find_floor_shading(self, area: Area) -> Shading:
+        things = ~is_any(self.classes, (*BARE, Class.RUG, Class.DOOR))
+        return light.eased(light.of_floor(self.light, self._touched_up(area)[0] > 0.5, things))
+
+    def _find_cover(self, area: Area, size: tuple[int, int]) -> Cover:
+        group = self._with_all_walls(area)
+        matte, added = self._touched_up(group)
+        share = self._share(area.planes, group.planes, added, size)
+        if not area.patches and np.mean(matte * photos.resize_ids(share, self.size)) < 255 * _LEAST:
+            raise RoomNetError(self._why_nothing(area))
+        view = self.world.found.framing.view(self.world.found.photo)
+        shrinks = size[0] < view.shape[1]
+        view = cv2.resize(view, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        return Cover.of(matte, self.photo, view, share)
+
+    def _touched_up(self, area: Area) -> tuple[Matte, Mask]:
+        """The matte, and the part of it that the user added."""
+        matte, added = self._bare(area.planes, area.finishes).copy(), np.zeros(self.classes.shape, bool)
+        for patch in area.patches:
+            pixels = patch.pixels(self.photo)
+            matte[pixels] = added[pixels] = patch.is_added
+        return matte, added
+
+    def _share(self, planes: Sequence[int], group: Sequence[int], added: Mask, size: tuple[int, int]) -> np.ndarray:
+        """Between two walls the edge is the fit's, since their colours are alike and a straight line looks right."""
+        if planes == group:
+            return np.full(size[::-1], 255, np.uint8)
+        shell, others = self.world.shell, np.setdiff1d(group, planes)
+        coarse, ids = shell.plane_ids(self.size), shell.plane_ids(size)
+        is_nearer = mattes.distance_to(np.isin(coarse, planes)) < mattes.distance_to(np.isin(coarse, others))
+        is_own = np.where(is_any(ids, tuple(group)), is_any(ids, tuple(planes)), _enlarged(is_nearer, size))
+        share = 255 * (is_own | _enlarged(added, size)).view(np.uint8)
+        # Each wall's softened edge overlaps the next one's, so that no line of the old colour is left between them.
+        return cv2.max(share, cv2.blur(share, (3, 3)))
+
+    def _find_bare(self, planes: tuple[int, ...], finishes: tuple[Finish, ...]) -> Matte:
+        classes, next_room = self.classes, self._next_room()
+        mask = np.zeros(classes.shape, bool)
+        # A wall or a ceiling that the fit has misplaced can still be painted. A floor's texture needs its plane.
+        if max(planes, default=0) >= PlaneId.FIRST_WALL:
+            mask |= (classes == Class.WALL) & is_any(self._finishes(), finishes)
+        if any(PlaneId.FLOOR < plane < PlaneId.FIRST_WALL for plane in planes):
+            mask |= classes == Class.CEILING
+        if PlaneId.FLOOR in planes:
+            mask |= (classes == Class.FLOOR) & (self.world.shell.plane_ids(self.size) == PlaneId.FLOOR)
+        mask &= ~next_room
+
+        is_bare = is_any(classes, BARE)
+        near_fitted_edge = is_bare & (mattes.distance_to(is_bare & ~mask) < max(self.size) / 40)
+        refined = mattes.refine(mask, self.photo, is_any(classes, _SPARED), near_fitted_edge) & ~next_room
+        is_built = is_any(classes, _BUILT)
+        return outlines.straightened(refined, self.photo, is_built & ~mask, ~is_built)
+
+    def _finishes(self) -> np.ndarray:
+        """A model without them takes every wall for painted."""
+        finishes = self.world.found.maps.finishes
+        return np.full_like(self.classes, Finish.PAINT) if finishes is None else photos.resize_ids(finishes, self.size)
+
+    def _next_room(self) -> Mask:
+        """Its walls and ceiling. The floor runs on through a doorway."""
+        shell, depth = self.world.shell, self.world.found.maps.depth
+        doorways = np.zeros_like(self.classes)
+        for opening in self.world.room.openings:
+            if opening.kind == Class.DOOR:
+                corners = shell.camera.project(shell.on_plane(opening.corners, opening.plane))
+                on_grid = rescale(corners, shell.camera.size, self.size).round().clip(-1e5, 1e5).astype(np.int32)
+                cv2.fillPoly(doorways, [on_grid], 1)
+        if depth is None:
+            return np.zeros(doorways.shape, bool)
+        is_beyond = photos.resize_ids(depth, self.size) > _BEYOND * shell.depth_map(self.size)
+        return (doorways > 0) & is_beyond & (self.classes != Class.FLOOR)
+
+    def _why_nothing(self, area: Area) -> str:
+        on_planes = is_any(self.world.shell.plane_ids(self.size), area.planes) & (self.classes == Class.WALL)
+        counts = np.bincount(self._finishes()[on_planes], minlength=len(Finish) + 1)
+        others = [name for name, each in _FINISHES.items() if each not in area.finishes and counts[each] > 50]
+        if others:
+            return f"Nothing would change: the wall shows only {' and '.join(others)}. Ask for that finish by name."
+        return "Nothing would change: no bare part of that surface shows. Add a stroke where it does."
+
+
+def _enlarged(mask: Mask, size: tuple[int, int]) -> Mask:
+    return photos.resize_ids(mask.view(np.uint8), size).view(bool)
