@@ -12,7 +12,9 @@ export function element(tag, ...children) {
 export const wallName = (id) => `Wall ${id - 2}`;
 
 function spread(range, units, write) {
-  return range && range[0] !== range[1] ? range.map((each) => write(each, units)).join(" to ") : "";
+  if (!range || range[0] === range[1]) return "";
+  const [low, high] = range.map((each) => write(each, units));
+  return `${low.replace(/ (m|m²|ft²)$/, "")} to ${high}`;
 }
 
 export function inWords(value, range, units) {

@@ -9,10 +9,10 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const middle = (corners) => [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);
 
 // How many pixels a metre is, for something that stands on the floor at this pixel.
-function pixelsPerMetre({ K, world_to_camera: pose, position }, [x, y]) {
+function pixelsPerMetre({ K, world_to_camera: pose, height_m: height }, [x, y]) {
   const ray = [(x - K[0][2]) / K[0][0], (y - K[1][2]) / K[1][1], 1];
   const drop = -ray.reduce((sum, each, i) => sum + each * pose[i][1], 0);
-  return (K[0][0] * drop) / position[1];
+  return (K[0][0] * drop) / height;
 }
 
 export class Viewer {
