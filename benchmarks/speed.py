@@ -4,6 +4,7 @@ pip install torch transformers && python benchmarks/speed.py [PART]... [--photos
 """
 
 import argparse
+import itertools
 import os
 import shutil
 import subprocess
@@ -50,22 +51,25 @@ def _predict(source: Path) -> int:
         return _peak_bytes("-m", "roomnet_jax.cli", "predict", source, "--out", out)
 
 
-def layout(photo: np.ndarray, rounds: int) -> None:
+def layout(folder: Path, rounds: int) -> None:
+    """Each round takes every photo, since only some need the mirror image."""
     predictor, model = roomnet_jax.load(), transformers.AutoModel.from_pretrained(ENCODER)
-    pixels = torch.rand(1, 3, SIDE, SIDE)
+    rooms, pixels = [photos.read_photo(path) for path in sorted(folder.iterdir())], torch.rand(1, 3, SIDE, SIDE)
     with torch.inference_mode():
-        times = interleaved(lambda: predictor(photo).normals, lambda: model(pixels), rounds=5 * rounds)
-    row("A 640×480 photo to its layout and normals", times)
+        times = interleaved(
+            lambda: [predictor(room).normals for room in rooms], lambda: [model(pixels) for _ in rooms], rounds=rounds
+        )
+    row("A 640×480 photo to its layout and normals", times / len(rooms))
 
 
-def process(photo: Path, rounds: int) -> None:
+def process(folder: Path, rounds: int) -> None:
     peaks: list[int] = []
-    times = interleaved(lambda: peaks.append(_predict(photo)), lambda: _peak_bytes("-c", _PEER_PROCESS), rounds=rounds)
-    row(
-        "`roomnet predict`, whole process",
-        times,
-        f"{max(peaks[1:]) / 1e6:.0f} MB; {peaks[0] / 1e6:.0f} MB the first time",
+    paths = itertools.cycle(sorted(folder.iterdir()))
+    times = interleaved(
+        lambda: peaks.append(_predict(next(paths))), lambda: _peak_bytes("-c", _PEER_PROCESS), rounds=rounds
     )
+    memory = f"{max(peaks[1:]) / 1e6:.0f} MB; {peaks[0] / 1e6:.0f} MB the first time"
+    row("`roomnet predict`, whole process", times, memory)
 
 
 def folders(large: Path, small: Path, rounds: int) -> None:
@@ -100,8 +104,8 @@ def main() -> None:
     paper_speed.PEAK["tflops"], scratch = args.peak_tflops, Path(tempfile.mkdtemp())
     large, small = _write_photos([each.photo for each in find_photos([args.photos])[0]], scratch)
     works = (
-        lambda: layout(photos.read_photo(small / "00.jpg"), args.rounds),
-        lambda: process(small / "00.jpg", args.rounds),
+        lambda: layout(small, args.rounds),
+        lambda: process(small, args.rounds),
         lambda: folders(large, small, -(-args.rounds // 2)),
         lambda: paper_speed.inference(args.rounds),
         lambda: paper_speed.training(-(-args.rounds // 2)),

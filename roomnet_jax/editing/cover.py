@@ -71,7 +71,7 @@ def _nearest(mask: Mask) -> Int[np.ndarray, " pixels"]:
     if not mask.any():
         return np.arange(mask.size)
     _, labels = cv2.distanceTransformWithLabels((~mask).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    return np.flatnonzero(mask)[labels.ravel() - 1]
+    return np.flatnonzero(mask)[labels.ravel().astype(int) - 1]
 
 
 def _unmixed(light: np.ndarray, own: np.ndarray, other: np.ndarray, guess: np.ndarray) -> Float[np.ndarray, " edge"]:

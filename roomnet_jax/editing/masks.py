@@ -1,8 +1,7 @@
 """What an edit covers, and how that is lit. Both follow from the photo alone, so they are kept for the next colour."""
 
-import functools
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -29,6 +28,7 @@ _LEAST = 2e-4  # of the picture; an edit that covers less is a mistake
 _PREVIEW_PIXELS = 2.5e6
 _FINISHES = {each.name.lower(): each for each in Finish}
 
+T = TypeVar("T")
 Finishes = Iterable[str] | str
 
 
@@ -37,6 +37,20 @@ class Area(NamedTuple):
     finishes: tuple[Finish, ...]
     """Of the walls among the planes."""
     patches: tuple[Patch, ...]
+
+
+class _Recent:
+    """The last few answers. `functools.lru_cache` would hold on to its method, and so to a whole photo."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._answers: dict[tuple[Any, ...], Any] = {}
+
+    def __call__(self, find: Callable[..., T], *arguments: Any) -> T:
+        answers = dict(self._answers)  # Another thread may be here too.
+        answers[arguments] = answers.pop(arguments) if arguments in answers else find(*arguments)
+        self._answers = dict(list(answers.items())[-self._count :])
+        return answers[arguments]
 
 
 class Masks:
@@ -48,11 +62,8 @@ class Masks:
         self.light, self.size = colours.to_linear(self.photo), size_of(self.photo)
         self.classes = photos.resize_ids(world.found.maps.classes, self.size)
 
-        self._bare = functools.lru_cache(8)(self._find_bare)
-        self._paint_shading = functools.lru_cache(8)(self._find_paint_shading)
-        self._floor_shading = functools.lru_cache(4)(self._find_floor_shading)
-        self._preview_cover = functools.lru_cache(16)(self._find_cover)
-        self._large_cover = functools.lru_cache(1)(self._find_cover)
+        self._bare, self._paint_shading, self._floor_shading = _Recent(8), _Recent(8), _Recent(4)
+        self._preview_cover, self._large_cover = _Recent(16), _Recent(1)
 
     def area(self, planes: Sequence[int], finishes: Finishes, changes: Sequence[TouchUp]) -> Area:
         names = [finishes] if isinstance(finishes, str) else list(finishes)
@@ -63,14 +74,15 @@ class Masks:
 
     def cover(self, area: Area, size: tuple[int, int]) -> Cover:
         """For the upright view at this (width, height)."""
-        return (self._preview_cover if np.prod(size) < _PREVIEW_PIXELS else self._large_cover)(area, size)
+        recent = self._preview_cover if np.prod(size) < _PREVIEW_PIXELS else self._large_cover
+        return recent(self._find_cover, area, size)
 
     def paint_shading(self, area: Area) -> Shading:
-        return self._paint_shading(self._with_all_walls(area))
+        return self._paint_shading(self._find_paint_shading, self._with_all_walls(area))
 
     def texture_shading(self, area: Area) -> Shading:
         is_floor = area.planes == (PlaneId.FLOOR,)
-        return self._floor_shading(area) if is_floor else self.paint_shading(area)
+        return self._floor_shading(self._find_floor_shading, area) if is_floor else self.paint_shading(area)
 
     def _with_all_walls(self, area: Area) -> Area:
         """Walls are found and lit together, so that each looks the same whether it is changed alone or not."""
@@ -97,7 +109,8 @@ class Masks:
 
     def _touched_up(self, area: Area) -> tuple[Matte, Mask]:
         """The matte, and the part of it that the user added."""
-        matte, added = self._bare(area.planes, area.finishes).copy(), np.zeros(self.classes.shape, bool)
+        matte = self._bare(self._find_bare, area.planes, area.finishes).copy()
+        added = np.zeros(matte.shape, bool)
         for patch in area.patches:
             pixels = patch.pixels(self.photo)
             matte[pixels] = added[pixels] = patch.is_added

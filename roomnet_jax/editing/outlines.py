@@ -27,7 +27,7 @@ def straightened(mask: Mask, photo: Photo, is_built: Mask, is_loose: Mask) -> Ma
     is_straight = mattes.distance_to(is_built) + 1 < mattes.distance_to(is_loose)
     is_straight[[0, -1]] = is_straight[:, [0, -1]] = False
     colours = cv2.GaussianBlur(mattes.to_lab(photo), (0, 0), 0.6)
-    fine = cv2.resize(mask.astype(np.uint8) * 255, np.multiply(size_of(mask), _FINE)) > 127
+    fine = cv2.resize(mask.astype(np.uint8) * 255, None, fx=_FINE, fy=_FINE) > 127
     outlines = []
     for contour in cv2.findContours(fine.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         points = (contour[:, 0] + 0.5) / _FINE - 0.5

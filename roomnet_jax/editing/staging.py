@@ -90,7 +90,7 @@ def _stand(masks: Masks, view: Photo, rgba: np.ndarray, foot: Float[np.ndarray, 
     camera = masks.world.shell.camera
     to_rays = camera.pixel_to_ray @ rescaling(size_of(view), camera.size)
     card = tiling.Card.facing(camera, foot, width, rgba.shape[0] / rgba.shape[1])
-    _darken_floor(masks, view, card, to_rays)
+    _darken_floor(masks, view, card.base(rgba), to_rays)
     window, layer, depth = card.draw(rgba, to_rays, size_of(view))
     if layer.size:
         layer = cv2.transform(layer, np.diag([*_room_light(masks, foot) ** (1 / _GAMMA), 1.0]))

@@ -104,6 +104,12 @@ class Card(NamedTuple):
         depth = 1 / np.maximum(a * columns + (b * rows[:, None] + c), 1e-6)
         return window, cv2.cvtColor(layer, cv2.COLOR_mRGBA2RGBA) if layer.size else layer, depth
 
+    def base(self, rgba: np.ndarray) -> "Card":
+        """The part of the card above what stands on the floor, such as a plant's pot."""
+        left, _, width, _ = cv2.boundingRect(np.ascontiguousarray(rgba[-max(1, len(rgba) // 4) :, :, 3]))
+        shift = (left + width / 2) / rgba.shape[1] - 0.5
+        return self._replace(foot=self.foot + shift * self.across, across=self.across * width / rgba.shape[1])
+
     def shadow(self, to_rays: np.ndarray, size: tuple[int, int]) -> tuple[Window, np.ndarray]:
         """How much darker the floor is, in a window of the picture. The object reaches back by half of its width."""
         towards_camera = np.cross(self.across, (0, 1, 0))

@@ -41,6 +41,7 @@ _TYPES = {
     ".json": "application/json",
     ".jpg": "image/jpeg",
     ".png": "image/png",
+    ".webp": "image/webp",
     ".svg": "image/svg+xml",
     ".glb": "model/gltf-binary",
     ".zip": "application/zip",

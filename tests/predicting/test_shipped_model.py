@@ -196,7 +196,8 @@ def test_the_exif_focal_length_is_used_only_if_the_picture_agrees_and_a_given_vi
 
 
 def test_a_copy_of_a_result_is_whole(clean):
-    copied = copy.deepcopy(clean)
+    painted, copied = clean.repaint("teal"), copy.deepcopy(clean)
+    np.testing.assert_array_equal(copied.repaint("teal"), painted)
     assert copied.to_dict() == clean.to_dict()
     np.testing.assert_array_equal(copied.picture(), clean.picture())
 

@@ -236,7 +236,10 @@ def test_a_product_photo_is_cut_out_casts_a_shadow_and_hides_what_is_behind_it(r
         (lambda result: result.place(result.photo[:100], 2), "picture's size"),
         (lambda result: result.place(result.photo, None), "depth above 0"),
         (lambda result: result.place(result.photo, -1), "depth above 0"),
-        (lambda result: result.stand(result.photo, pixels(result.world.shell.camera, (1.7, 0, -3.1)), 0.1), "would be hidden"),
+        (
+            lambda result: result.stand(result.photo, pixels(result.world.shell.camera, (1.7, 0, -3.1)), 0.1),
+            "would be hidden",
+        ),
         (lambda result: result.repaint("red", finishes="tiles"), "no finish called tiles"),
         (lambda result: result.repaint("red", touch_ups=[Add([(900, 1)])]), "outside the 640×480"),
         (lambda result: result.repaint("red", touch_ups=[(1, 2)]), "list of roomnet_jax.Add"),

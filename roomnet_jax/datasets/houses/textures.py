@@ -3,6 +3,7 @@
 import colorsys
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -31,7 +32,7 @@ _WEATHERED = (0.06, 0.11), (0.05, 0.35), (0.25, 0.85)
 _PASTEL = (0, 1), (0.05, 0.35), (0.55, 0.92)
 _STRONG = (0, 1), (0.2, 0.85), (0.27, 0.9)
 _LEAF = (0.17, 0.36), (0.3, 0.8), (0.2, 0.7)
-_PALETTES: dict[str, list[tuple[tuple[float, float], ...]]] = {
+_PALETTES: dict[str, list[Any]] = {
     "white": [_WHITE] * 3 + [_CREAM],
     "wood": [_TIMBER] * 5 + [_WEATHERED],
     "paint": [_BEIGE] * 4 + [_WHITE] * 2 + [_PASTEL] * 2 + [_STRONG],

@@ -10,19 +10,19 @@ export class Picker {
   }
 
   reset() {
-    this.row.replaceChildren(...this.samples.map((each) => this.button(each, each.picture.toDataURL())));
+    this.row.replaceChildren(...this.samples.map((each) => this.button(each)));
     this.mark(this.row.firstChild, this.samples[0]);
   }
 
   add(file) {
-    const button = this.button({ name: file.name, picture: file, width: 1 }, URL.createObjectURL(file));
+    const button = this.button({ name: file.name, picture: file, width: 1 });
     this.row.append(button);
     button.click();
   }
 
-  button(choice, address) {
+  button(choice) {
     const button = Object.assign(element("button"), { title: choice.name });
-    button.style.backgroundImage = `url(${address})`;
+    button.style.backgroundImage = `url(${choice.picture.toDataURL?.() ?? URL.createObjectURL(choice.picture)})`;
     button.onclick = () => {
       this.mark(button, choice);
       this.onChoice(choice);

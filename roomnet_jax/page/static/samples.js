@@ -1,4 +1,4 @@
-// Floors and a piece of furniture to try. They are drawn here, so that the page loads nothing else.
+// Floors and furniture to try.
 
 function canvas(width, height, draw) {
   const made = Object.assign(document.createElement("canvas"), { width, height });
@@ -43,15 +43,10 @@ export const FLOORS = [
   { name: "Chequer", width: 0.6, picture: tiles("#e8e5de", "#2e3033", "#999") },
 ];
 
-const CABINET = canvas(600, 540, (pen) => {
-  const box = (colour, ...place) => { pen.fillStyle = colour; pen.fillRect(...place); };
-  for (const x of [50, 526]) box("#4a3320", x, 440, 24, 100);
-  box("#8a6239", 10, 20, 580, 430);
-  box("#a87d4f", 0, 0, 600, 26);
-  for (const y of [42, 176, 310]) {
-    box("#9c7245", 28, y, 544, 122);
-    box("#2e2a26", 250, y + 54, 100, 12);
-  }
-});
-
-export const FURNITURE = [{ name: "Chest of drawers", width: 0.9, picture: CABINET }];
+// docs/samples.py draws these from BlendSwap's CC0 models.
+const fetched = async (name) => (await fetch(name)).blob();
+export const FURNITURE = [
+  { name: "Sofa", width: 1.8, picture: await fetched("sofa.webp") },
+  { name: "Armchair", width: 1.1, picture: await fetched("armchair.webp") },
+  { name: "Plant", width: 0.8, picture: await fetched("plant.webp") },
+];
