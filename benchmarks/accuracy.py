@@ -45,10 +45,10 @@ def cases(panoramas: Path) -> Iterator[Case]:
         yield from (
             Case(name, each.image, each.surfaces, False) for each in catalogue.load(name, "validation") if each.room
         )
-    for view in exact_views(read_panoramas(panoramas, "validation"), 10):
-        yield Case(
-            "panorama views of a box" if view.truth.is_box else "of no box", view.image, view.truth.wall_ids(), True
-        )
+    views = list(exact_views(read_panoramas(panoramas, "validation"), 10))
+    boxes, others = ([view for view in views if view.truth.is_box == is_box] for is_box in (True, False))
+    for group, chosen in (("panorama views of a box", boxes[::4]), ("of no box", others)):
+        yield from (Case(group, view.image, view.truth.wall_ids(), True) for view in chosen)
 
 
 def main(panoramas: str, model: str | None = None) -> None:

@@ -85,7 +85,7 @@ def _cpu(config: ConfigDict) -> None:
     config.optimiser.update(name="muon", learning_rate=7e-4, encoder_rate=6e-5, frozen_blocks=6, weight_decay=0.0)
     # What the neck and the summary know is easily forgotten.
     config.optimiser.rate_shares = {"neck": 0.2, "summary": 0.15, "summary_head": 0.15}
-    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=3200, checkpoint_every=800)
+    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=2100, checkpoint_every=700)
 
 
 def _tiny(config: ConfigDict) -> None:

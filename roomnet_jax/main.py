@@ -21,6 +21,8 @@ def main(arguments: Sequence[str]) -> int:
     own = copy.deepcopy(config)
     if "start_from" in own and checkpoints.has_any(folder):
         own.start_from = ""  # The checkpoint has all that it gave, and it may be gone by now.
+        if own.task == "scene":
+            own.encoder.repository = ""
     loop.train(make_task(own), config, folder)
     print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
     return 0

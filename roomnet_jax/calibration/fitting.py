@@ -12,7 +12,7 @@ from roomnet_jax.formats.reasons import TRUSTED
 from roomnet_jax.predicting.confidence import GOOD, PICTURES, ConfidenceModel
 
 _FALSE_ALARMS = 0.05  # The share of good layouts that may be doubted. On rooms that it has not seen, it is larger.
-_SQUASHED_MARGIN = 0.5  # in logits
+_SQUASHED_MARGIN = 1.0  # in logits; it spares most true squares, and lets some squashed ones by
 _FOLDS = 5
 
 

@@ -8,7 +8,8 @@ from roomnet_jax.geometry.camera import Camera, cell_centres, rotation_matrix
 from roomnet_jax.geometry.evidence import SceneEvidence
 from roomnet_jax.geometry.shell import NOWHERE, Planes
 
-_LEAST_SLOPE = np.radians(9)
+_LEAST_SLOPE = np.radians(3.5)
+"""The network hedges: it tilts a real slope by far less than its true angle, and a level ceiling by under 2°."""
 _LEAST_AREA = 0.025  # of the picture
 _DOWNHILL = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 

@@ -58,7 +58,8 @@ def cues(room: FittedRoom, evidence: SceneEvidence | None) -> dict[str, ScaleEst
 
 
 def _by_depth(room: FittedRoom, evidence: SceneEvidence) -> ScaleEstimate:
-    focal = np.array([box.camera.focal for box in room.boxes]) / np.hypot(*room.shell.camera.size)
+    """With the network's own focal length, whatever the fit's is. Its errors in that and in the depth partly cancel."""
+    focal = np.exp(evidence.camera.mean[0])
     mean_log_depths = np.array([np.log(box.depth_map((8, 8)), dtype=float).mean() for box in room.boxes])
     offsets = room.shell.depth_offset(evidence.room_depth) - (mean_log_depths - mean_log_depths[0])
     return ScaleEstimate(focal * np.exp(offsets), _DEPTH_SPREAD)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, ImageOps
 
 import roomnet_jax
 from roomnet_jax import cli
@@ -172,6 +172,27 @@ def test_a_panorama_is_called_one(real_data):
 def test_a_fisheye_is_doubted_for_its_lens(clean):
     bent = cv2.remap(clean.photo, barrel_pixels((640, 480), (640, 480), 0.45), None, cv2.INTER_CUBIC)
     assert roomnet_jax.predict(bent).warnings[0] == "distorted_lens"
+
+
+def test_a_steeply_tilted_photo_gets_its_roll_its_lens_and_a_level_ceiling(clean, truth):
+    turn = cv2.getRotationMatrix2D((319.5, 239.5), -28, 1.4)
+    result = roomnet_jax.predict(cv2.warpAffine(clean.photo, turn, (640, 480), borderMode=cv2.BORDER_REPLICATE))
+    assert result.camera.roll_deg == pytest.approx(np.degrees(truth.camera.roll) + 28, abs=2)
+    assert result.camera.K[0, 0] == pytest.approx(1.4 * truth.camera.focal, rel=0.12)
+    assert "sloped_ceiling" not in result.warnings
+
+
+def test_a_zoomed_photos_true_lens_leaves_its_depth_where_it_was(clean, truth):
+    zoomed, fov = clean.photo[170:410, 160:480], np.degrees(2 * np.arctan(160 / truth.camera.focal))
+    free, given = (np.median(roomnet_jax.predict(zoomed, fov=each).depth) for each in (None, fov))
+    assert given == pytest.approx(free, rel=0.06)
+
+
+def test_photos_that_were_resized_to_a_square_are_doubted_and_square_crops_are_not(real_data):
+    pictures = [Image.open(path) for path in sorted((real_data / "nyuv2" / "rgb").iterdir())[:200:40]]
+    squashed = [roomnet_jax.predict(each.resize((400, 400))).warnings for each in pictures]
+    cropped = [roomnet_jax.predict(ImageOps.fit(each, (400, 400))).warnings for each in pictures]
+    assert sum("squashed" in each for each in squashed) >= 3 > 1 >= sum("squashed" in each for each in cropped)
 
 
 def with_lens(millimetres, turned=False, box=(0, 0, 640, 480)):

@@ -16,6 +16,7 @@ from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.io import model_files, photos
 from roomnet_jax.io.photos import Photo
 from roomnet_jax.models.scene.batching import Batcher
+from roomnet_jax.models.scene.levelling import STEEP, Arrays, levelled
 from roomnet_jax.models.scene.shape import EDGE_BLUR, Architecture
 
 _BATCH = 8  # photos, on an accelerator
@@ -24,11 +25,11 @@ _UPRIGHT_AFTER = np.array([0, 3, 2, 1])
 _LEAST_CAMERA_ERROR = np.array([0.03, 0.005, 0.005, 0.005, 0.003])
 """The network learnt its expected error on pictures that it was trained on, so it is too sure of itself."""
 _MIRROR_SIGNS = {"normals": (-1, 1, 1), "room_normals": (-1, 1, 1), "camera": (1, -1, 1, 1, -1)}
-_SURE = 0.0
-_DISAGREEMENT_WHEN_SURE = np.array(0.03)
+_SURE = 0.0165
+"""Below this `vagueness`, which holds for about four in five photos across a room, the mirror image is left out."""
+_DISAGREEMENT_WHEN_SURE = np.array(0.04)
 """The median on validation photos that need no second pass."""
-
-Arrays = dict[str, np.ndarray]
+_A_ROOM = 0.3
 
 
 class SceneModel:
@@ -48,7 +49,11 @@ class SceneModel:
         model_files.save(folder, description, {"params": self.params}, quantise=quantise)
 
     def __call__(self, photo: Photo, mirror: bool = False) -> SceneEvidence:
-        return evidence_of(self.outputs(photo, always_mirror=mirror))
+        outputs = self.outputs(photo, always_mirror=mirror)
+        if abs(roll := outputs["camera"][4]) > STEEP and outputs["kind"][0] > _A_ROOM:
+            level = levelled(self.outputs, photo, roll)
+            outputs = level | {name: outputs[name] for name in ("kind", "barrel", "embedding")}
+        return evidence_of(outputs)
 
     def outputs(self, photo: Photo, always_mirror: bool = True) -> Arrays:
         """The network's own, with chances in place of logits, as the mean over the photo and its mirror image.
