@@ -16,6 +16,7 @@ _RAGGED = 0.014
 _SHORTEST = 0.035
 _SEARCH = 0.006
 """How far each end of a line may move, to lie on an edge of the photo."""
+_BOW = 0.05  # of its length; a short line may stray less, or a small frame would lose its corners
 _FINE = 3  # The new outline is drawn this many times as finely as the mask.
 
 Points = Float[np.ndarray, "points 2"]
@@ -55,7 +56,7 @@ def _corners(points: Points, first: int, last: int, tolerance: float) -> list[in
     chord, offsets = points[last] - points[first], points[first : last + 1] - points[first]
     shares = (offsets @ chord / (chord @ chord + 1e-9)).clip(0, 1)
     misses = np.linalg.norm(offsets - shares[:, None] * chord, axis=1)
-    if misses.max() <= tolerance:
+    if misses.max() <= min(tolerance, 1 + _BOW * np.linalg.norm(chord)):
         return [last]
     farthest = first + int(misses.argmax())
     return _corners(points, first, farthest, tolerance) + _corners(points, farthest, last, tolerance)
