@@ -210,7 +210,7 @@ def test_a_wrong_source_or_name_gets_a_message(tmp_path, capsys):
     for arguments in (["hedau"], ["hedau", "--source", str(tmp_path)], ["headu"]):
         assert cli.main(["prepare", *arguments]) == 1
     errors = capsys.readouterr().err
-    assert "--source is missing" in errors and "has no Images, traintestind.mat" in errors and "hedau, lsun" in errors
+    assert "--source is missing" in errors and "has no Images, traintestind.mat" in errors and "hedau, houses" in errors
 
 
 @pytest.mark.parametrize("name", catalogue.BUILDERS)

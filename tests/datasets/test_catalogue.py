@@ -10,7 +10,7 @@ from roomnet_jax.datasets.sources.hedau import Hedau
 @pytest.fixture
 def prepare(tmp_path, monkeypatch, example):
     """Prepares a set whose source has one training photo, and nothing else."""
-    monkeypatch.setattr(Hedau, "NEEDS", ((".",),))
+    monkeypatch.setattr(Hedau, "NEEDS", ((),))
     monkeypatch.setattr(Hedau, "examples", lambda _, source, split: iter([example] * (split == "train")))
     return lambda: cli.main(["prepare", "hedau", "--source", str(tmp_path), "--data-dir", str(tmp_path)])
 
