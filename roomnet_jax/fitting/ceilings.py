@@ -10,14 +10,18 @@ from roomnet_jax.geometry.shell import NOWHERE, Planes
 
 _LEAST_SLOPE = np.radians(3.5)
 """The network hedges: it tilts a real slope by far less than its true angle, and a level ceiling by under 2°."""
+_ERROR_PER_ROLL = 0.35
+"""The more a photo is rolled, the less sure the network is of which way is up."""
 _LEAST_AREA = 0.025  # of the picture
 _DOWNHILL = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 
 
 def slopes(evidence: SceneEvidence) -> bool:
     """By the model's own normals and camera, so that it is known before the fit."""
-    up = rotation_matrix(0, *evidence.camera.mean[3:])[1]
-    is_tilted = directions.unit(evidence.room.normals) @ up > -np.cos(_LEAST_SLOPE)
+    pitch, roll = evidence.camera.mean[3:]
+    up = rotation_matrix(0, pitch, roll)[1]
+    least = max(_LEAST_SLOPE, _ERROR_PER_ROLL * abs(roll))
+    is_tilted = directions.unit(evidence.room.normals) @ up > -np.cos(least)
     is_ceiling = _sure_ceiling(evidence)
     return bool((is_tilted & is_ceiling).mean() > max(_LEAST_AREA, 0.3 * is_ceiling.mean()))
 

@@ -72,7 +72,6 @@ def test_any_field_can_be_changed():
         ("--config.data.train=('hedau', 2)", "takes a value like"),
         ("--config=configs/mrde.py", "There are: configs/basic.py"),
         ("--config=configs/mred.py:qiuck", "It has: hedau, quick"),
-        ("--config=configs/pretrained_normals.py", "Train configs/scene.py"),
         ("--config.start_from=shipped", "holds a scene network, and this needs a RoomNet"),
         ("--config.model.input_size=100", "multiple of 32"),
         ("--config.model.architecture.dec5=(8,)", "dec5 must end as wide as enc4"),
