@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float, Int, UInt8
 
-from roomnet_jax.editing.mattes import Mask, Matte
-from roomnet_jax.io import colours, photos
+from roomnet_jax.editing.mattes import Mask, Matte, resized
+from roomnet_jax.io import colours
 from roomnet_jax.io.photos import Photo, size_of
 
 _BAND = 1 / 450  # of the longer side; how far the mask's outline may be from the true one
@@ -34,7 +34,7 @@ class Cover:
         mask = matte > 0.5
         size, reach = size_of(photo), max(1, round(_BAND * max(mask.shape)))
         inside, outside = _sure(mask, reach), _sure(~mask, reach)
-        is_inside, is_outside = (photos.resize_ids(each.view(np.uint8), size).view(bool) for each in (inside, outside))
+        is_inside, is_outside = resized(inside, size), resized(outside, size)
         solid = is_inside & (share == 255)
         edge = np.flatnonzero(~is_outside & ~solid & (share > 0))
         cells = _moved(edge, size, size_of(small))

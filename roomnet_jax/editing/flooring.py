@@ -8,6 +8,7 @@ import numpy as np
 
 from roomnet_jax.editing import tiling
 from roomnet_jax.editing.canvas import Canvas, check_width
+from roomnet_jax.editing.light import GAMMA
 from roomnet_jax.editing.masks import Masks
 from roomnet_jax.editing.touch_ups import TouchUp
 from roomnet_jax.errors import RoomNetError
@@ -15,7 +16,6 @@ from roomnet_jax.io import photos
 from roomnet_jax.io.photos import Photo, size_of
 from roomnet_jax.measuring.surfaces import Choice, planes_of
 
-_GAMMA = 2.2
 _UNSHADED = 170  # The 8-bit level of a shading of 1.
 
 
@@ -40,6 +40,6 @@ def retexture(
 
     tiled = tiling.draw(world.shell, area.planes, photos.read(texture).pixels, width / world.unit, angle, cover.reach())
     # Light multiplies, and so does its power, which spares decoding every pixel of a large picture.
-    shading = cv2.resize(cv2.convertScaleAbs(masks.texture_shading(area) ** (1 / _GAMMA), alpha=_UNSHADED), size)
+    shading = cv2.resize(cv2.convertScaleAbs(masks.texture_shading(area) ** (1 / GAMMA), alpha=_UNSHADED), size)
     lit = cv2.multiply(tiled, cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB), scale=1 / _UNSHADED)
     return canvas.with_view(cover.lay(lit, canvas.view))

@@ -15,6 +15,8 @@ Light = Float[np.ndarray, "height width 3"]
 """Linear, with white at 1."""
 Shading = Float[np.ndarray, "height width"]
 
+GAMMA = 2.2
+"""Scaling light by a factor scales its sRGB value by about this root of it."""
 _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _BLACK = np.float32(0.006)  # Darker light is mostly noise.
 _NOISY = 0.08  # A darker wall's fine detail is not kept in full.

@@ -123,8 +123,8 @@ class Masks:
         shell, others = self.world.shell, np.setdiff1d(group, planes)
         coarse, ids = shell.plane_ids(self.size), shell.plane_ids(size)
         is_nearer = mattes.distance_to(np.isin(coarse, planes)) < mattes.distance_to(np.isin(coarse, others))
-        is_own = np.where(is_any(ids, tuple(group)), is_any(ids, tuple(planes)), _enlarged(is_nearer, size))
-        share = 255 * (is_own | _enlarged(added, size)).view(np.uint8)
+        is_own = np.where(is_any(ids, tuple(group)), is_any(ids, tuple(planes)), mattes.resized(is_nearer, size))
+        share = 255 * (is_own | mattes.resized(added, size)).view(np.uint8)
         # Each wall's softened edge overlaps the next one's, so that no line of the old colour is left between them.
         return cv2.max(share, cv2.blur(share, (3, 3)))
 
@@ -172,7 +172,3 @@ class Masks:
         if others:
             return f"Nothing would change: the wall shows only {' and '.join(others)}. Ask for that finish by name."
         return "Nothing would change: no bare part of that surface shows. Add a stroke where it does."
-
-
-def _enlarged(mask: Mask, size: tuple[int, int]) -> Mask:
-    return photos.resize_ids(mask.view(np.uint8), size).view(bool)

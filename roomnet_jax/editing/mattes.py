@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Bool, Float
 
-from roomnet_jax.io.photos import Photo, size_of
+from roomnet_jax.io.photos import Photo, resize_ids, size_of
 
 Mask = Bool[np.ndarray, "height width"]
 Matte = Float[np.ndarray, "height width"]
@@ -40,6 +40,10 @@ def refine(mask: Mask, photo: Photo, spared: Mask, fitted: Mask) -> Mask:
 
 def to_lab(photo: Photo) -> Float[np.ndarray, "height width 3"]:
     return cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+
+
+def resized(mask: Mask, size: tuple[int, int]) -> Mask:
+    return resize_ids(mask.view(np.uint8), size).view(bool)
 
 
 def distance_to(mask: Mask) -> np.ndarray:

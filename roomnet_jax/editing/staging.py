@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from roomnet_jax.editing import cutouts, mattes, tiling
 from roomnet_jax.editing.canvas import Canvas, check_width
-from roomnet_jax.editing.light import luminance
+from roomnet_jax.editing.light import GAMMA, luminance
 from roomnet_jax.editing.masks import Masks
 from roomnet_jax.editing.tiling import Window
 from roomnet_jax.errors import RoomNetError
@@ -23,7 +23,6 @@ from roomnet_jax.measuring import pixels
 
 _NEAR_ENOUGH = 0.03  # of the depth; a surface that is nearer than an object by less only touches it
 _UNDERFOOT = (Class.FLOOR, Class.RUG)
-_GAMMA = 2.2
 _LIT_WHITE = 0.7
 """The light of the palest things in a well-exposed photo of a room."""
 
@@ -93,7 +92,7 @@ def _stand(masks: Masks, view: Photo, rgba: np.ndarray, foot: Float[np.ndarray, 
     _darken_floor(masks, view, card.base(rgba), to_rays)
     window, layer, depth = card.draw(rgba, to_rays, size_of(view))
     if layer.size:
-        layer = cv2.transform(layer, np.diag([*_room_light(masks, foot) ** (1 / _GAMMA), 1.0]))
+        layer = cv2.transform(layer, np.diag([*_room_light(masks, foot) ** (1 / GAMMA), 1.0]))
     if not layer.size or _composite(masks, view, window, layer, depth) < 0.02:
         raise RoomNetError("The object would be hidden behind what is there already. Stand it on bare floor.")
 
