@@ -79,13 +79,13 @@ def _teacher(config: ConfigDict) -> None:
 
 def _cpu(config: ConfigDict) -> None:
     """From the shipped weights, with half of the encoder frozen. They are the teacher too, so that little is lost."""
-    config.data.update(train=(("houses/small", 38.0), ("nyuv2", 21.0), ("hedau", 6.0)), teacher="shipped")
-    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 17.0, 17.0, 1.0
+    config.data.update(train=(("houses/small", 44.0), ("nyuv2", 18.0), ("hedau", 5.0)), teacher="shipped")
+    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 15.0, 17.0, 1.0
     config.data.validation_limit = 24
     config.optimiser.update(name="muon", learning_rate=7e-4, encoder_rate=6e-5, frozen_blocks=6, weight_decay=0.0)
     # What the neck and the summary know is easily forgotten.
     config.optimiser.rate_shares = {"neck": 0.2, "summary": 0.15, "summary_head": 0.15}
-    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=2800, checkpoint_every=700)
+    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=2100, checkpoint_every=700)
 
 
 def _tiny(config: ConfigDict) -> None:

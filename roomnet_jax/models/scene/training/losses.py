@@ -37,7 +37,7 @@ def _of_room(outputs: Outputs, view: Picture, facts: Facts) -> Terms:
     room, labelled = view.room, view.room.weight
     bare = _pooled(view.classes.classes[..., _FLOOR_WALL_CEILING] * view.classes.weight[..., None], 2)
     bare *= 1 - labelled[..., None]
-    weight = labelled * room.shape_weight + bare.sum(-1) * _pooled(view.surfaces.weight, 2)
+    weight = labelled + bare.sum(-1) * _pooled(view.surfaces.weight, 2)
     classes = room.classes * labelled[..., None] + bare
     normals = jnp.where(labelled[..., None] > 0.5, room.normals, _pooled(view.surfaces.normals, 2))
     depth = jnp.where(labelled > 0.5, room.depth, _pooled(view.surfaces.depth, 2))

@@ -18,7 +18,7 @@ from roomnet_jax.geometry.shell import PlaneId
 from roomnet_jax.io import photos
 from roomnet_jax.io.photos import Photo
 from roomnet_jax.models.scene.shape import PATCH
-from roomnet_jax.models.scene.training.targets import ANY_FURNITURE, ClassTargets, RoomTargets, SurfaceTargets, off_ceiling, rays
+from roomnet_jax.models.scene.training.targets import ANY_FURNITURE, ClassTargets, RoomTargets, SurfaceTargets, rays
 from roomnet_jax.models.scene.training.teacher import Teacher, outside_doubtful_ceiling
 
 _PLANE_OF_FACE = np.array([1, 2, *range(PlaneId.FIRST_WALL, PlaneId.FIRST_WALL + 4)], np.uint8)
@@ -109,7 +109,7 @@ class Sources:
             visible_weight = _BLURRED_TEACHER_WEIGHT * room_weight
         picture = self._bare(photo)._replace(
             room=RoomTargets.of_teacher(labels, room_weight, side),
-            surfaces=SurfaceTargets.of_teacher(labels, visible_weight * off_ceiling(labels), side),
+            surfaces=SurfaceTargets.of_teacher(labels, visible_weight, side),
             classes=ClassTargets.of_teacher(labels, visible_weight, side),
         )
         camera = Camera.of_numbers(photos.size_of(photo), labels["camera"])
@@ -120,7 +120,7 @@ class Sources:
 
     def panorama_view(self, panorama: Panorama, rng: np.random.Generator) -> Source:
         """A fresh one each time, of a room that is stretched, and now and then given a sloping ceiling."""
-        slope = rng.uniform(0.15, 0.55) if rng.random() < 0.16 else 0
+        slope = rng.uniform(0.15, 0.55) if rng.random() < 0.1 else 0
         barrel = rng.uniform(0.05, 0.7) if rng.random() < 0.06 else 0
         camera = _panorama_camera(panorama, rng, slope, barrel)
         heading = ((1, 0), (0, 1), (-1, 0), (0, -1))[rng.integers(4)]

@@ -32,13 +32,11 @@ class RoomTargets(NamedTuple):
     normals: Any
     depth: Any
     weight: Any
-    shape_weight: Any
-    """A further factor, for the normals and the depth alone."""
 
     @classmethod
     def unknown(cls, side: int) -> "RoomTargets":
         grid = side // ROOM_STRIDE
-        return cls(_zeros(grid, 3), _zeros(grid, 3), _zeros(grid, 3), _zeros(grid), _zeros(grid), _ones(grid))
+        return cls(_zeros(grid, 3), _zeros(grid, 3), _zeros(grid, 3), _zeros(grid), _zeros(grid))
 
     @classmethod
     def of_planes(cls, ids: np.ndarray, planes: Planes, camera: Camera, barrel: float = 0) -> "RoomTargets":
@@ -48,14 +46,12 @@ class RoomTargets(NamedTuple):
         under = planes[ids[ROOM_STRIDE // 2 :: ROOM_STRIDE, ROOM_STRIDE // 2 :: ROOM_STRIDE]]
         approach = -(under[..., :3] * rays(camera, grid, barrel)).sum(-1)
         depth = np.log((under[..., 3] / np.maximum(approach, 1e-3)).clip(0.2, 30)) - camera.log_focal
-        return cls(*_halves(*maps, depth), _ones(grid), _ones(grid))
+        return cls(*_halves(*maps, depth, np.ones_like(depth)))
 
     @classmethod
     def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> "RoomTargets":
-        """Its ceiling's shape is left out. Slopes are rare, so a pupil would learn every one that it missed as level."""
-        maps = [labels[f"room_{name}"] for name in ("classes", "edges", "normals", "depth")]
-        maps += [weight, off_ceiling(labels)]
-        return cls(*_halves(*(_resized(each, side // ROOM_STRIDE) for each in maps)))
+        maps = (labels[f"room_{name}"] for name in ("classes", "edges", "normals", "depth"))
+        return cls(*_halves(*(_resized(each, side // ROOM_STRIDE) for each in (*maps, weight))))
 
 
 class SurfaceTargets(NamedTuple):
@@ -130,10 +126,6 @@ def rays(camera: Camera, side: int, barrel: float = 0) -> Float[np.ndarray, "sid
     return cv2.transform(barrel_pixels(camera.size, (side, side), barrel), camera.pixel_to_ray)
 
 
-def off_ceiling(labels: dict[str, np.ndarray]) -> np.ndarray:
-    return (labels["room_classes"][..., 2] < 0.1).astype(np.float32)
-
-
 def _likeliest(chances: np.ndarray, side: int) -> np.ndarray:
     return (cv2.resize(chances, (side, side)).argmax(-1) + 1).astype(np.uint8)
 
@@ -150,10 +142,6 @@ def _resized(values: np.ndarray, side: int) -> np.ndarray:
 def _halves(*maps: np.ndarray) -> list[np.ndarray]:
     """In half precision, so that thousands of pictures stay in memory."""
     return [each.astype(np.float16) for each in maps]
-
-
-def _ones(side: int) -> np.ndarray:
-    return np.broadcast_to(np.float16(1), (side, side))
 
 
 def _zeros(side: int, *channels: int) -> np.ndarray:
