@@ -13,12 +13,15 @@ import pytest
 from PIL import Image
 
 from roomnet_jax import main
+from roomnet_jax.datasets.rendering.ray_tracer import render
+from roomnet_jax.datasets.rendering.scenes import furnish
 from roomnet_jax.datasets.sources.rendered import rendered_example
-from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.camera import Camera, read_at
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.evidence import CameraEstimate, PictureSummary, SceneEvidence
 from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.maps import RoomMaps, plane_maps
+from roomnet_jax.geometry.panoramas import rays_at
 from roomnet_jax.geometry.reconstruction import FittedRoom, Reconstruction
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import NOWHERE, Shell
@@ -219,3 +222,19 @@ def chimney():
     planes = np.array([NOWHERE, (0, 1, 0, 1.4), (0, -1, 0, 1.1), NOWHERE, *walls])
     bearings = np.arctan2([-1.5, 0.8, 0.8, 2, 3.6], [4, 4, 3.5, 3.5, 4])
     return Shell.of_walls(camera, planes, bearings), Room(camera, (1.4, 1.1, 1.5, 4, 3.6, np.inf))
+
+
+@pytest.fixture(scope="session")
+def panorama():
+    """A rendered room, 4 m across, 4.4 m deep and 2.6 m high."""
+    room = Room(Camera.centred(320, 320, np.radians(95)), (1.5, 1.1, 1.7, 2.4, 2.3, 2))
+    scene = furnish(room, np.random.default_rng(8))
+    rays = rays_at((np.indices((512, 1024))[::-1].reshape(2, -1).T + 0.5) / (1024, 512)).reshape(512, 1024, 3)
+    picture = np.zeros((512, 1024, 3), np.uint8)
+    for yaw, pitch in np.radians([(0, 0), (90, 0), (180, 0), (270, 0), (0, 90), (0, -90)]):
+        camera = dataclasses.replace(room.camera, yaw=yaw, pitch=pitch)
+        face = render(dataclasses.replace(scene, room=Room(camera, room.distances)), np.random.default_rng(0)).image
+        pixels, _ = camera.pixels_and_depths(rays)
+        inside = camera.from_border(pixels) > 2
+        picture[inside] = read_at(face, pixels, camera.size)[inside]
+    return picture

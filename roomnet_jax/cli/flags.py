@@ -37,7 +37,15 @@ def _touch_up(kind: str, text: str) -> tuple[str, Any]:
     return kind, list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
-def _add_lengths(job: argparse.ArgumentParser) -> None:
+def _wall_length(text: str) -> tuple[int, float]:
+    try:
+        wall, metres = _parts(text)
+        return int(wall), float(metres)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a wall's id and its metres, as in 2,3.45, not {text}") from None
+
+
+def _add_lengths(job: argparse.ArgumentParser) -> Any:
     lengths = job.add_argument_group(
         "one length sets the scale, in place of an estimate"
     ).add_mutually_exclusive_group()
@@ -48,6 +56,25 @@ def _add_lengths(job: argparse.ArgumentParser) -> None:
     ):
         lengths.add_argument(name, type=float, metavar="METRES", help=meaning)
     lengths.add_argument("--distance", type=_parts, metavar="X1,Y1,X2,Y2,METRES", help="between two pixels")
+    return lengths
+
+
+def _add_survey(jobs: Any) -> None:
+    survey = jobs.add_parser("survey", help="find a whole room's plan and quote, from a panorama or a turn on the spot")
+    survey.add_argument(
+        "sources",
+        nargs="+",
+        type=_path,
+        metavar="SOURCE",
+        help="a 360° panorama, a folder of one room's photos, or those photos",
+    )
+    survey.add_argument("--out", type=_path, default=Path("rooms"), metavar="DIR", help="default: rooms")
+    _add_lengths(survey).add_argument(
+        "--wall-length", type=_wall_length, metavar="ID,METRES", help="of a wall of the plan"
+    )
+    survey.add_argument("--fov", type=float, metavar="DEGREES", help="the field of view across each photo's width")
+    survey.add_argument("--model", type=_path_or_bucket, metavar="WORKDIR", help="a run of configs/scene.py")
+    survey.set_defaults(run=photo_jobs.survey)
 
 
 def _add_editing(jobs: Any) -> None:
@@ -100,6 +127,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     jobs = parser.add_subparsers(required=True, metavar="COMMAND")
     predict = jobs.add_parser("predict", help="find the layout, depth, normals, classes and 3D room of photos")
+    _add_survey(jobs)
     serve = jobs.add_parser("serve", help="open a page on this machine to try photos on")
     _add_editing(jobs)
     prepare = jobs.add_parser("prepare", help="build a data set for training or scoring")
@@ -136,8 +164,15 @@ def make_parser() -> argparse.ArgumentParser:
     subject = evaluate.add_mutually_exclusive_group()
     subject.add_argument("--predictions", type=_path, metavar="DIR", help="score these files in place of a model")
     subject.add_argument("--baseline", action="store_true", help="score the training split's mean layout and normals")
-    for group in (predict, serve, subject):
-        group.add_argument(
+    subject.add_argument(
+        "--model",
+        type=_path_or_bucket,
+        action="append",
+        metavar="WORKDIR",
+        help="a training run, or shipped, which is the default; give several to compare them",
+    )
+    for job in (predict, serve):
+        job.add_argument(
             "--model", type=_path_or_bucket, metavar="WORKDIR", help="a training run (default: the shipped model)"
         )
     for job in (predict, evaluate):

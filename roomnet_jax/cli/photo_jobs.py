@@ -42,6 +42,19 @@ def predict(args: argparse.Namespace) -> int:
     return int(predict_all(photos, args.out, options) > 0)
 
 
+def survey(args: argparse.Namespace) -> int:
+    with _quick_imports():
+        from roomnet_jax.compilation import cache_on_disk, keep_to_cpu
+        from roomnet_jax.measuring.given import Given
+        from roomnet_jax.surveying.batch import survey_all
+        from roomnet_jax.surveying.scale import Known
+
+    given = Given(args.camera_height, args.room_height, args.wall_distance, args.distance, args.fov)
+    keep_to_cpu()
+    cache_on_disk()
+    return int(survey_all(args.sources, args.out, Known(given, args.wall_length), args.model) > 0)
+
+
 def repaint(args: argparse.Namespace) -> int:
     with _quick_imports():
         from roomnet_jax.cli.editing import edit

@@ -9,10 +9,10 @@ import tensorflow_datasets as tfds
 from jaxtyping import Float, UInt8
 from PIL import Image
 
-from roomnet_jax.datasets.plans import Opening, Plan
 from roomnet_jax.geometry.camera import Camera
 from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.geometry.plans import Opening, Plan
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.room_types import MAX_KEYPOINTS, ROOM_TYPES
 from roomnet_jax.io.photos import Photo

@@ -10,9 +10,10 @@ import scipy.optimize
 from jaxtyping import Float
 
 from roomnet_jax.datasets.sources.builder import is_held_out
-from roomnet_jax.datasets.sources.panoramas import corner_rays, find_panoramas, read_corners
+from roomnet_jax.datasets.sources.panoramas import find_panoramas, read_corners
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.geometry.camera import rotation_matrix
+from roomnet_jax.geometry.panoramas import rays_at
 from roomnet_jax.io.photos import Photo, read_photo
 
 _MOST_CORNERS = 12
@@ -41,7 +42,7 @@ def read_panoramas(source: Path, split: str) -> Iterator[Panorama]:
     for path in find_panoramas(source):
         if is_held_out(path.stem, one_in=10) == (split == "validation"):
             image = read_photo(path)
-            rays = corner_rays((read_corners(source, path.stem)[:, :2] + 0.5) / image.shape[1::-1])
+            rays = rays_at((read_corners(source, path.stem)[:, :2] + 0.5) / image.shape[1::-1])
             if room := fit_plan(rays.reshape(-1, 2, 3)):
                 yield Panorama(path.stem, image, *room)
 

@@ -11,9 +11,9 @@ from jaxtyping import Float, UInt8
 
 from roomnet_jax.datasets.cameras import random_aspect
 from roomnet_jax.datasets.floor_plans import Panorama
-from roomnet_jax.datasets.plans import Plan
-from roomnet_jax.datasets.sources.panoramas import sample
 from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.panoramas import sample
+from roomnet_jax.geometry.plans import Plan
 from roomnet_jax.geometry.shell import Planes, Shell
 from roomnet_jax.io.photos import Photo
 

@@ -14,7 +14,7 @@ from roomnet_jax.editing.light import GAMMA, luminance
 from roomnet_jax.editing.masks import Masks
 from roomnet_jax.editing.tiling import Window
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.camera import rescale, rescaling
+from roomnet_jax.geometry.camera import ids_at, rescale, rescaling
 from roomnet_jax.geometry.classes import Class, is_any
 from roomnet_jax.geometry.shell import PlaneId
 from roomnet_jax.io import photos
@@ -112,9 +112,9 @@ def _room_light(masks: Masks, foot: Float[np.ndarray, "3"]) -> Float[np.ndarray,
     camera, is_floor = masks.world.shell.camera, classes == Class.FLOOR
     if not is_floor.any():
         return cast * exposure
-    cell = rescale(camera.project(foot[None])[0], camera.size, size_of(classes)).round().astype(int)
-    column, row = cell.clip(0, np.subtract(size_of(classes), 1))
-    here = mattes.local_mean(brightness, is_floor, len(classes) / 12)[row, column]
+    here = ids_at(
+        mattes.local_mean(brightness, is_floor, len(classes) / 12), camera.project(foot[None])[0], camera.size
+    )
     return cast * exposure * np.clip(here / (np.median(brightness[is_floor]) + 1e-3), 0.5, 1.15) ** 0.4
 
 

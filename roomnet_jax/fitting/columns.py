@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from roomnet_jax.geometry import polygons
-from roomnet_jax.geometry.camera import Camera, rescale
+from roomnet_jax.geometry.camera import Camera, read_at
 from roomnet_jax.geometry.evidence import SceneEvidence
 
 _COLUMNS, _ROWS = 128, 128
@@ -31,6 +31,8 @@ class Columns(NamedTuple):
     ceiling_slope: PerColumn
     log_range: PerColumn
     """Of the wall along the floor, by the model's depth, on the model's own scale."""
+    top_slope: PerColumn
+    """Of the picture's own border."""
 
 
 def read_columns(evidence: SceneEvidence, camera: Camera) -> Columns | None:
@@ -45,15 +47,12 @@ def read_columns(evidence: SceneEvidence, camera: Camera) -> Columns | None:
     bearings = _middles(turns.min(), turns.max(), _COLUMNS) - camera.yaw
     slopes = _middles(np.tan(rises.min()), np.tan(rises.max()), _ROWS)
     rays = np.dstack(np.broadcast_arrays(np.sin(bearings), slopes[:, None], -np.cos(bearings)))
-    projected = rays @ np.linalg.inv(camera.pixel_to_ray).T
-    depth = np.maximum(projected[..., 2], 1e-3)
-    size = evidence.room_depth.shape[::-1]
-    at = rescale(projected[..., :2] / depth[..., None], camera.size, size).astype(np.float32)
-    inside = (np.abs(at - (np.array(size) - 1) / 2) <= np.array(size) / 2).all(-1)
+    pixels, depth = camera.pixels_and_depths(rays)
+    inside = camera.from_border(pixels) >= 0
     area = inside / depth**3 / (inside / depth**3).sum()
 
     def read(values: np.ndarray) -> np.ndarray:
-        return cv2.remap(values.astype(np.float32), at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return read_at(values, pixels, camera.size)
 
     floor, wall, ceiling = cv2.split(read(evidence.room.classes) * inside[..., None])
     sure_wall = wall**3 + 1e-9 * inside + 1e-15
@@ -73,6 +72,7 @@ def read_columns(evidence: SceneEvidence, camera: Camera) -> Columns | None:
         floor_slope=np.where(has_wall & (floor.max(0) > 0.8), bottom + step * floor.sum(0), np.nan),
         ceiling_slope=np.where(has_wall & (ceiling.max(0) > 0.8), top - step * ceiling.sum(0), np.nan),
         log_range=on_wall(read(evidence.room_depth) - np.log(depth)),
+        top_slope=top,
     )
 
 

@@ -4,14 +4,13 @@ import numpy as np
 
 from roomnet_jax.fitting import ceilings
 from roomnet_jax.fitting.box import Fit
-from roomnet_jax.fitting.columns import Columns, PerColumn, read_columns
+from roomnet_jax.fitting.columns import Columns, read_columns
+from roomnet_jax.fitting.ranges import ceiling_heights, depth_offset, log_ranges, median
 from roomnet_jax.fitting.walls import Walls, fit_walls
 from roomnet_jax.geometry.evidence import SceneEvidence
 from roomnet_jax.geometry.room import FACE_NORMALS, Face
 from roomnet_jax.geometry.shell import NOWHERE, PlaneId, Shell
 
-_DEPTH_AS_SLOPE = 0.12
-"""The model's depth tells a wall's range as well as an edge does that lies this far from the horizon."""
 _GAIN = 0.008
 """How much less of the picture more walls must leave unexplained than the box does."""
 
@@ -25,17 +24,9 @@ def fit_shell(evidence: SceneEvidence, fit: Fit) -> Shell | None:
     box, is_sloped = Shell.of_box(fit.room), ceilings.slopes(evidence)
 
     # Every length is put on the scale of the floor, or else of the box.
-    by_floor = _log_range(-floor, columns.floor_slope)
-    offset = _median(columns.log_range - by_floor, box.depth_offset(evidence.room_depth))
-    by_depth = columns.log_range - offset
-    rises = columns.ceiling_slope * np.exp(np.where(np.isnan(by_floor), by_depth, by_floor))
-    ceiling = _median(rises, ceiling)
-    by_ceiling = _log_range(np.nan if is_sloped else ceiling, columns.ceiling_slope)
-    # The farther an edge is from the horizon, the better it tells the range.
-    floor_slope = np.where(np.isnan(by_floor), 0, columns.floor_slope)
-    ceiling_slope = np.where(np.isnan(by_ceiling), 0, columns.ceiling_slope)
-    weights = np.square([floor_slope, ceiling_slope, np.full(len(by_depth), _DEPTH_AS_SLOPE)])
-    log_range = np.average(np.nan_to_num([by_floor, by_ceiling, by_depth]), axis=0, weights=weights)
+    offset = depth_offset(columns, floor, box.depth_offset(evidence.room_depth))
+    ceiling = median(ceiling_heights(columns, floor, offset), ceiling)
+    log_range = log_ranges(columns, floor, np.nan if is_sloped else ceiling, offset)
 
     walls = fit_walls(columns, log_range)
     if walls.is_box and not is_sloped:
@@ -78,17 +69,6 @@ def unexplained(evidence: SceneEvidence, shell: Shell) -> float:
     errors = evidence.room_depth - np.log(shell.depth_map(size))
     misses += 4 * np.square(errors - np.median(errors))
     return float(np.minimum(misses, 1).mean())
-
-
-def _log_range(height: float, slopes: PerColumn) -> PerColumn:
-    """NaN where the edge is not in view, or is too near the horizon to tell."""
-    is_usable = np.isfinite(height) & (slopes * np.sign(height) > 0.02)
-    return np.log(np.divide(height, slopes, out=np.full(len(slopes), np.nan), where=is_usable))
-
-
-def _median(values: PerColumn, default: float) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.median(known)) if len(known) >= 4 else default
 
 
 def _eaves(columns: Columns, walls: Walls) -> np.ndarray:

@@ -164,14 +164,24 @@ class LayoutRecord:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `layout.json`."""
-        keys = {field.name: getattr(self, field.name) for field in dataclasses.fields(LayoutRecord)}
-        content = msgspec.to_builtins({"format_version": FORMAT_VERSION} | keys, enc_hook=lambda array: array.tolist())
-        return json.loads(json.dumps(content))  # With lists for its tuples.
+        return to_dict(self, LayoutRecord, FORMAT_VERSION)
 
     def to_json(self) -> str:
-        """The text of `layout.json`, with each point on one line so that it is easy to correct."""
-        text = json.dumps(self.to_dict(), indent=2, allow_nan=False)
-        return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n"
+        """The text of `layout.json`."""
+        return to_text(self.to_dict())
+
+
+def to_dict(record: Any, kind: Any, version: int) -> dict[str, Any]:
+    """A record's fields, as far as the dataclass `kind` has them."""
+    keys = {field.name: getattr(record, field.name) for field in dataclasses.fields(kind)}
+    content = msgspec.to_builtins({"format_version": version} | keys, enc_hook=lambda array: array.tolist())
+    return json.loads(json.dumps(content))  # With lists for its tuples.
+
+
+def to_text(content: dict[str, Any]) -> str:
+    """Each point is on one line, so that it is easy to correct."""
+    text = json.dumps(content, indent=2, allow_nan=False)
+    return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n"
 
 
 def read(path: Path) -> LayoutRecord:

@@ -9,7 +9,7 @@ TRUSTED = 0.5
 
 DOUBTS = {
     "not_a_room": "This does not look like a photo of a room.",
-    "panorama": "This looks like a panorama. Use an ordinary photo, or a flat view cut from it.",
+    "panorama": "This looks like a panorama. Use `roomnet survey` for a 360° one, or else an ordinary photo.",
     "distorted_lens": "The lens bends straight lines, so the room's shape and sizes are wrong. Use a corrected photo.",
     "squashed": "This looks resized to a square, which makes the room's widths wrong. Use the photo in its own shape.",
     "uncertain": "The room's edges are hidden or unclear, so the layout may be wrong.",
@@ -33,6 +33,7 @@ REASONS = ALARMS | {
     "no_wall": "No wall is in view, so a wall's distance cannot set the scale.",
 }
 
+ESTIMATED = "Sizes are estimated from the picture."
 _SCALES = {
     "picture": "Metres are estimated from the picture; give one length that you know for truer ones.",
     "camera_height": "Metres rest on a camera {camera_height_m} m above the floor.",

@@ -11,6 +11,7 @@ import dataclasses
 from types import ModuleType
 from typing import Any
 
+import cv2
 import numpy as np
 from jaxtyping import Float
 
@@ -49,6 +50,20 @@ def rescaling(old: tuple[int, int], new: tuple[int, int]) -> Float[np.ndarray, "
     """`rescale`, as a matrix."""
     across, down = np.divide(new, old)
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+
+
+def read_at(values: np.ndarray, pixels: Float[np.ndarray, "rows columns 2"], size: tuple[int, int]) -> np.ndarray:
+    """A map's values at pixels of the picture of this (width, height) that it covers. Its border runs on outwards."""
+    own_size = values.shape[1], values.shape[0]
+    at = rescale(pixels, size, own_size).clip(-1, own_size).astype(np.float32)
+    return cv2.remap(np.asarray(values, np.float32), at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def ids_at(ids: np.ndarray, pixels: Float[np.ndarray, "*pixels 2"], size: tuple[int, int]) -> np.ndarray:
+    """As `read_at`, for values that must not be blended."""
+    own_size = ids.shape[1], ids.shape[0]
+    cells = rescale(pixels, size, own_size).round().clip(0, np.subtract(own_size, 1)).astype(int)
+    return ids[cells[..., 1], cells[..., 0]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -127,6 +142,17 @@ class Camera:
         """The pixels of points that are measured from the camera, along the world's axes."""
         projected = points @ np.linalg.inv(self.pixel_to_ray).T
         return projected[:, :2] / projected[:, 2:]
+
+    def pixels_and_depths(self, points: Float[np.ndarray, "*points 3"]) -> tuple[np.ndarray, np.ndarray]:
+        """As `project`. A point behind the camera gets almost no depth, and a pixel far outside the picture."""
+        projected = points @ np.linalg.inv(self.pixel_to_ray).T.astype(points.dtype)
+        depths = np.maximum(projected[..., 2], 1e-6)
+        return projected[..., :2] / depths[..., None], depths
+
+    def from_border(self, pixels: Float[np.ndarray, "*pixels 2"]) -> Float[np.ndarray, "*pixels"]:
+        """How far each pixel is inside the picture. It is negative outside."""
+        x, y = pixels[..., 0] + 0.5, pixels[..., 1] + 0.5
+        return np.minimum(np.minimum(x, self.width - x), np.minimum(y, self.height - y))
 
     def angles_across(self, rays: Float[np.ndarray, "rays 3"]) -> Float[np.ndarray, " rays"]:
         """Seen from above, how far each ray of the world is to the right of the way that the camera faces."""

@@ -1,7 +1,7 @@
 """What a model says about a photo. Each kind of evidence has all of its fields."""
 
 import dataclasses
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from jaxtyping import Float, UInt8
@@ -65,6 +65,13 @@ class SceneEvidence(DenseEvidence):
     summary: PictureSummary
     mirror_disagreement: float
     """The mean distance between the empty room's normals for the photo and those for its mirror image."""
+
+    def metres_per_unit(self, depth_offset: Any) -> Any:
+        """Of a room whose log depths these exceed by `depth_offset`.
+
+        It uses the network's own focal length, whatever a fit's is. Its errors in that and in the depth partly cancel.
+        """
+        return np.exp(depth_offset + self.camera.mean[0])
 
 
 Evidence = KeypointEvidence | DenseEvidence

@@ -1,6 +1,7 @@
 """All that was found in a photo. Nothing here depends on the scale, and all of it is in the upright view's frame."""
 
 import dataclasses
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.layout import Layout
+from roomnet_jax.geometry.materials import Chances
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import Shell
 
@@ -30,6 +32,8 @@ class VisibleMaps:
     classes: UInt8[np.ndarray, "height width"] | None = None
     finishes: UInt8[np.ndarray, "height width"] | None = None
     """They mean something only where the class is wall."""
+    materials: Chances | None = None
+    """What an edit starts from. Without them, it starts from the classes."""
     depth: Float[np.ndarray, "height width"] | None = None
     """Along the camera's axis, in the room's own units. 0 is unknown."""
     stages: dict[str, Normals] = dataclasses.field(default_factory=dict)
@@ -99,3 +103,5 @@ class Reconstruction:
     confidence: float | None = None
     warnings: tuple[str, ...] = ()
     """Those that do not follow from the fields above."""
+    refiner: Path | None = None
+    """The file of the one that edits use, in place of the shipped one."""

@@ -26,13 +26,16 @@ FILE_NAME, CALIBRATION_NAME = "roomnet.safetensors", "confidence.safetensors"
 SHIPPED = Path(__file__).parents[1] / "weights"
 # Each kind of model is known by a key of its description.
 SCENE, ROOMNET, NORMALS, EDGES, CONFIDENCE = "scene", "architecture", "stages", "edge_width", "confidence"
+REFINER, SEGMENTATION = "refiner_width", "segmentation"
 FUSION_HEAD, FURNITURE, ROOMNET_CONFIDENCE = "head", "furniture_width", "calibrated_for"
 _CALLED = {
     SCENE: "a scene network",
     ROOMNET: "a RoomNet",
     NORMALS: "a global, local or fusion network",
     EDGES: "an edge finder",
+    SEGMENTATION: "a network that was pretrained on segmentation",
     CONFIDENCE: "a calibration",
+    REFINER: "the edits' refiner",
     FUSION_HEAD: "a normals head",
     FURNITURE: "a furniture finder",
     ROOMNET_CONFIDENCE: "a RoomNet's calibration",

@@ -19,19 +19,25 @@ class _Usual(NamedTuple):
     spread: float
     """The standard deviation of its logarithm, as a fit measures it."""
 
+    def cue(self, heights: np.ndarray) -> ScaleEstimate:
+        return ScaleEstimate(self.metres / heights, self.spread)
 
-_CAMERA = _Usual(1.4, 0.17)
-_CEILING = _Usual(2.55, 0.12)
-_DOOR = _Usual(2.05, 0.1)
-_DEPTH_SPREAD = 0.1
+
+CAMERA = _Usual(1.4, 0.17)
+CEILING = _Usual(2.55, 0.12)
+DOOR = _Usual(2.05, 0.1)
+DEPTH_SPREAD = 0.1
 _SHARED_SPREAD = 0.06
 """The network learnt from rooms of the usual sizes, so the cues err together, and gain less from each other."""
 
 
 def estimate(room: FittedRoom, evidence: SceneEvidence | None) -> ScaleEstimate | None:
+    found = cues(room, evidence)
+    return combined(list(found.values())) if found else None
+
+
+def combined(found: list[ScaleEstimate]) -> ScaleEstimate:
     """The mean of what each cue says, weighted by how little it varies."""
-    if not (found := cues(room, evidence).values()):
-        return None
     logs = np.log([cue.metres_per_unit for cue in found])
     spreads = np.array([cue.spread for cue in found])
     weights = spreads**-2
@@ -48,21 +54,19 @@ def cues(room: FittedRoom, evidence: SceneEvidence | None) -> dict[str, ScaleEst
     if not has_floor(room.boxes[0].layout()):
         return found
     floor, ceiling = room.distances[:, Face.FLOOR], room.distances[:, Face.CEILING]
-    found["camera"] = ScaleEstimate(_CAMERA.metres / floor, _CAMERA.spread)
+    found["camera"] = CAMERA.cue(floor)
     if np.isfinite(ceiling[0]):
-        found["ceiling"] = ScaleEstimate(_CEILING.metres / (floor + ceiling), _CEILING.spread)
+        found["ceiling"] = CEILING.cue(floor + ceiling)
     if evidence and len(tops := _door_tops(room, evidence)):
         heights = room.deviated(tops)[..., 1].mean(1) + floor
-        found["door"] = ScaleEstimate(_DOOR.metres / np.maximum(heights, 1e-3), _DOOR.spread)
+        found["door"] = DOOR.cue(np.maximum(heights, 1e-3))
     return found
 
 
 def _by_depth(room: FittedRoom, evidence: SceneEvidence) -> ScaleEstimate:
-    """With the network's own focal length, whatever the fit's is. Its errors in that and in the depth partly cancel."""
-    focal = np.exp(evidence.camera.mean[0])
     mean_log_depths = np.array([np.log(box.depth_map((8, 8)), dtype=float).mean() for box in room.boxes])
     offsets = room.shell.depth_offset(evidence.room_depth) - (mean_log_depths - mean_log_depths[0])
-    return ScaleEstimate(focal * np.exp(offsets), _DEPTH_SPREAD)
+    return ScaleEstimate(evidence.metres_per_unit(offsets), DEPTH_SPREAD)
 
 
 def _door_tops(room: FittedRoom, evidence: SceneEvidence) -> Float[np.ndarray, "columns 3"]:

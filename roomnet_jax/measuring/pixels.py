@@ -6,7 +6,7 @@ import numpy.typing as npt
 from jaxtyping import Float
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.camera import rescale
+from roomnet_jax.geometry.camera import ids_at
 from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.reconstruction import FittedRoom, Reconstruction
 from roomnet_jax.geometry.shell import Shell
@@ -60,8 +60,7 @@ def _depth_ratios(found: Reconstruction, shell: Shell, pixels: Pixels) -> Float[
     nearest = cv2.erode(ratios, np.ones((2 * reach + 1,) * 2, np.uint8))
     ratios = np.where(nearest < 0.95 * ratios, nearest, ratios)
 
-    cells = np.round(rescale(pixels, found.layout.size, size)).clip(0, np.subtract(size, 1)).astype(int)
     # A corner of the room is meant as itself, even behind furniture.
     corners = np.concatenate([piece.polygon for piece in shell.pieces])
     is_corner = np.abs(pixels[..., None, :] - corners).max(-1).min(-1) <= 1
-    return np.where(is_corner, 1, ratios[cells[..., 1], cells[..., 0]])
+    return np.where(is_corner, 1, ids_at(ratios, pixels, found.layout.size))

@@ -22,7 +22,7 @@ _PER_DEVIATION = 4.0
 _LEAST_SPREAD = 0.06
 _SPREAD_WHEN_WRONG = 0.25
 _USUAL_DEVIATION = 0.025  # For a saved result, whose fit is gone.
-_NINE_IN_TEN = 1.645
+NINE_IN_TEN = 1.645
 
 
 class Size(NamedTuple):
@@ -57,7 +57,7 @@ class Scale:
         if deviation > 1e-9:  # Otherwise it is the length that was given.
             doubt = _SPREAD_WHEN_WRONG * (1 - (self.confidence or 0)) ** 0.5
             spread = float(np.linalg.norm([spread, _PER_DEVIATION * deviation, _LEAST_SPREAD, doubt]))
-        factor = np.exp(dimensions * min(_NINE_IN_TEN * spread, 2))
+        factor = np.exp(dimensions * min(NINE_IN_TEN * spread, 2))
         return Size(float(value), (float(value / factor), float(value * factor)))
 
 

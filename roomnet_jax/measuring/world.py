@@ -7,9 +7,10 @@ import numpy as np
 from jaxtyping import Float
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.formats.layout_json import CameraInfo, PictureScale, Plane, RoomSize
+from roomnet_jax.formats.layout_json import CameraInfo, PictureScale, Plane, Range, RoomSize
 from roomnet_jax.formats.reasons import REASONS
-from roomnet_jax.geometry.camera import TO_OPENCV
+from roomnet_jax.geometry.camera import TO_OPENCV, Camera
+from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.reconstruction import FittedRoom, Reconstruction
 from roomnet_jax.geometry.room import FACE_NORMALS, Face
 from roomnet_jax.geometry.room_types import Surface
@@ -46,14 +47,8 @@ class World:
 
     @functools.cached_property
     def camera(self) -> CameraInfo:
-        framing, upright = self.found.framing, self.room.boxes[0].camera
-        camera, pose = framing.camera(upright), np.eye(4)
-        pose[:3, :3] = TO_OPENCV @ camera.rotation.T
-        pose[:3, 3] = -pose[:3, :3] @ self._eye
-        angles = np.degrees([framing.horizontal_fov(upright), camera.pitch, camera.roll, camera.yaw])
-        fov, pitch, roll, yaw = angles.tolist()
         height = self._span(Face.FLOOR) if has_floor(self.found.layout) else Size()
-        return CameraInfo(camera.intrinsics, pose, fov, pitch, roll, yaw, *height, self.room.fov_source)
+        return camera_info(self.found.framing, self.room.boxes[0].camera, self._eye, height, self.room.fov_source)
 
     def size(self) -> RoomSize:
         """Of the nearest box."""
@@ -68,9 +63,7 @@ class World:
 
     def has_unusual_size(self) -> bool:
         """Whether a length that was given makes the room, or the camera's height, unlike any that is likely."""
-        heights = (self.size().height_m, _ROOM_HEIGHTS), (self.camera.height_m, _CAMERA_HEIGHTS)
-        is_unusual = any(metres and not low <= metres <= high for metres, (low, high) in heights)
-        return is_unusual and self.scale.name in LENGTHS
+        return self.scale.name in LENGTHS and is_unusual(self.size().height_m, self.camera.height_m)
 
     def picture_scale(self) -> PictureScale | None:
         estimate = self.room.picture_scale
@@ -103,3 +96,20 @@ class World:
     def _span(self, *faces: int) -> Size:
         """From the camera to one face, or between two opposite ones."""
         return self.scale.measure(self.room.distances[:, list(faces)].sum(1))
+
+
+def camera_info(
+    framing: Framing, upright: Camera, eye: np.ndarray, height: tuple[float | None, Range | None], fov_source: str
+) -> CameraInfo:
+    """For the picture as it was given, from the camera of its upright view."""
+    camera, pose = framing.camera(upright), np.eye(4)
+    pose[:3, :3] = TO_OPENCV @ camera.rotation.T
+    pose[:3, 3] = -pose[:3, :3] @ eye
+    yaw = camera.yaw - 2 * np.pi * round(camera.yaw / (2 * np.pi))
+    fov, pitch, roll, yaw = np.degrees([framing.horizontal_fov(upright), camera.pitch, camera.roll, yaw]).tolist()
+    return CameraInfo(camera.intrinsics, pose, fov, pitch, roll, yaw, *height, fov_source)
+
+
+def is_unusual(room_height: float | None, camera_height: float | None) -> bool:
+    heights = (room_height, _ROOM_HEIGHTS), (camera_height, _CAMERA_HEIGHTS)
+    return any(metres and not low <= metres <= high for metres, (low, high) in heights)

@@ -6,6 +6,7 @@ Photos and results are held in memory, and never written to the disk.
 import asyncio
 import contextlib
 import errno
+import functools
 import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -24,10 +25,13 @@ from starlette.routing import Route
 
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.io import photos
-from roomnet_jax.page import views
-from roomnet_jax.page.options import Options
+from roomnet_jax.page import surveys, views
+from roomnet_jax.page.options import Options, check_names
 from roomnet_jax.page.store import Store
 from roomnet_jax.predicting.predictor import Predictor
+from roomnet_jax.surveying import findings
+from roomnet_jax.surveying.scale import Known
+from roomnet_jax.surveying.surveyor import Surveyor
 
 HOST = "127.0.0.1"
 MAX_UPLOAD_MB = 100
@@ -44,6 +48,8 @@ _TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
     ".glb": "model/gltf-binary",
+    ".dxf": "image/vnd.dxf",
+    ".csv": "text/csv",
     ".zip": "application/zip",
 }
 _HEADERS = {
@@ -80,9 +86,30 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
     async def file(request: Request) -> Response:
         cached, name = kept.get(request.path_params["key"], views.CachedResult), request.path_params["name"]
         options = Options.parse(request.query_params)
-        if (content := await run_in_threadpool(cached.file, name, options, kept)) is None:
-            raise HTTPException(404, f"This result has no {name}.")
-        return Response(content, media_type=_TYPES[Path(name).suffix])
+        return _file(name, await run_in_threadpool(cached.file, name, options, kept))
+
+    async def add_shot(request: Request) -> Response:
+        look = functools.partial(Surveyor(predictor).look_at, fov=Options.parse(request.query_params).given.fov)
+        content = await _body(request)
+        async with one_at_a_time:
+            picture = await run_in_threadpool(findings.or_left_out, look, content, request.query_params.get("name"))
+        return JSONResponse({"id": kept.add(picture, surveys.bytes_of(picture))}, 201)
+
+    async def survey(request: Request) -> Response:
+        check_names(request.query_params, ("shots",))
+        if not (keys := list(dict.fromkeys(filter(None, request.query_params.get("shots", "").split(","))))):
+            raise RoomNetError("Give shots=ID,ID,... from POST shots.")
+        pictures = [kept.get(key, findings.Picture) for key in keys]
+        for key in keys:
+            kept.remove(key)
+        async with one_at_a_time:
+            found = await run_in_threadpool(Surveyor(predictor).survey, pictures, Known())
+        key = kept.add(surveys.CachedSurvey(found), sum(map(surveys.bytes_of, pictures)))
+        return JSONResponse({"id": key} | found.to_dict(), 201)
+
+    async def survey_file(request: Request) -> Response:
+        cached, name = kept.get(request.path_params["key"], surveys.CachedSurvey), request.path_params["name"]
+        return _file(name, await run_in_threadpool(cached.file, name, request.query_params))
 
     async def forget(request: Request) -> Response:
         kept.remove(request.path_params["key"])
@@ -121,11 +148,21 @@ def make_app(predictor: Predictor, token: str, store: Store | None = None) -> St
         Route("/{token}/pictures", guarded(add_picture), methods=["POST"]),
         Route("/{token}/results/{key}", guarded(forget), methods=["DELETE"]),
         Route("/{token}/results/{key}/{name}", guarded(file)),
+        Route("/{token}/shots", guarded(add_shot), methods=["POST"]),
+        Route("/{token}/surveys", guarded(survey), methods=["POST"]),
+        Route("/{token}/surveys/{key}", guarded(forget), methods=["DELETE"]),
+        Route("/{token}/surveys/{key}/{name}", guarded(survey_file)),
         Route("/{token}/{name}", guarded(static)),
     ]
     # Another site could otherwise point its own name at this address, and read the page.
     middleware = [Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])]
     return Starlette(routes=routes, middleware=middleware, lifespan=expiring)
+
+
+def _file(name: str, content: bytes | None) -> Response:
+    if content is None:
+        raise HTTPException(404, f"This result has no {name}.")
+    return Response(content, media_type=_TYPES[Path(name).suffix])
 
 
 async def _body(request: Request) -> bytes:

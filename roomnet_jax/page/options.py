@@ -1,7 +1,8 @@
 """The options in the query of a call's address."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -73,19 +74,30 @@ class Options:
     given: Given
     points: tuple[float, ...]
     edits: tuple[Edit, ...]
+    units: str
 
     @classmethod
     def parse(cls, query: Mapping[str, str]) -> "Options":
-        if unknown := query.keys() - {*_NUMBERS, "distance", "points", "edits", "name"}:
-            raise RoomNetError(f"There is no option called {min(unknown)}.")
-        try:
+        check_names(query, (*_NUMBERS, "distance", "points", "edits", "name", "units"))
+        with reading():
             numbers = {name: float(query[name].replace(",", ".")) for name in _NUMBERS if name in query}
             points = tuple(map(float, query["points"].split(","))) if "points" in query else ()
             edits = tuple(map(_edit, msgspec.json.decode(query.get("edits", "[]"), type=_Edits)))
-        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-            raise RoomNetError(f"An option cannot be read: {error}") from None
         distance = query["distance"].split(",") if "distance" in query else None
-        return cls(Given(**numbers, distance=distance), points, edits)
+        return cls(Given(**numbers, distance=distance), points, edits, query.get("units", "metres"))
+
+
+def check_names(query: Mapping[str, str], names: tuple[str, ...]) -> None:
+    if unknown := query.keys() - set(names):
+        raise RoomNetError(f"There is no option called {min(unknown)}.")
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise RoomNetError(f"An option cannot be read: {error}") from None
 
 
 def _edit(fields: dict[str, Any]) -> Edit:

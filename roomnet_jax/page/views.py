@@ -13,7 +13,7 @@ import numpy as np
 
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats.normal_pictures import to_picture
-from roomnet_jax.geometry.camera import rescale
+from roomnet_jax.geometry.camera import ids_at
 from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.reconstruction import Reconstruction
 from roomnet_jax.io import photos
@@ -80,7 +80,7 @@ class CachedResult:
         if name in answers:
             return json.dumps(answers[name]()).encode()
         if name == "shown-plan.svg":
-            return _with_walls_from_1(result).to_svg().encode()
+            return _with_walls_from_1(result).to_svg(options.units).encode()
         if name == "layout.json":
             return result.to_json().encode()
 
@@ -154,9 +154,7 @@ def _at(result: Result, points: tuple[float, ...]) -> dict[str, Any]:
     pixel, shell = found.framing.to_view(pixels.checked(points, found.framing)), result.world.shell
 
     def read(ids: np.ndarray) -> int:
-        size = photos.size_of(ids)
-        column, row = rescale(pixel, shell.camera.size, size).round().clip(0, np.subtract(size, 1)).astype(int)
-        return int(ids[row, column])
+        return int(ids_at(ids, pixel, shell.camera.size))
 
     finish = Finish.PAINT if found.maps.finishes is None else Finish(read(found.maps.finishes) or Finish.PAINT)
     plane = int(shell.plane_at(pixel))

@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 
 from roomnet_jax import __version__, compilation
+from roomnet_jax.errors import RoomNetError
 from roomnet_jax.fitting.edges.model import EdgeModel
 from roomnet_jax.formats.layout_json import ModelInfo
 from roomnet_jax.io import files, model_files
@@ -36,6 +37,10 @@ def _with_model(predictor: Predictor, path: Path, encoder: Path | None) -> Predi
             return dataclasses.replace(predictor, model=SceneModel.load(path))
         case model_files.EDGES:
             return dataclasses.replace(predictor, edges=EdgeModel.load(path))
+        case model_files.REFINER:
+            return dataclasses.replace(predictor, refiner=path)
+        case model_files.SEGMENTATION:
+            raise RoomNetError(f"{path} finds no room. Start a RoomNet from it, with --config.start_from.")
         case model_files.ROOMNET:
             from roomnet_jax.models.frozen.model import FrozenModel, is_frozen_variant
             from roomnet_jax.models.roomnet.model import RoomNetModel

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -44,6 +45,7 @@ class Predictor:
     info: ModelInfo
     device: Any
     map_model: MapModel | None = None
+    refiner: Path | None = None
 
     def __call__(
         self,
@@ -98,7 +100,8 @@ class Predictor:
         room = fitted_room(fit, evidence)
         if self.map_model and scene:
             maps = self.map_model(view, scene, maps)
-        return Reconstruction(photo.pixels, framing, view, fit.box.room.layout(), room, maps, confidence, doubts)
+        layout = fit.box.room.layout()
+        return Reconstruction(photo.pixels, framing, view, layout, room, maps, confidence, doubts, self.refiner)
 
 
 def fitted_room(fit: RoomFit, evidence: Evidence) -> FittedRoom:

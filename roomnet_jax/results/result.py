@@ -15,7 +15,7 @@ from roomnet_jax.editing.touch_ups import TouchUp
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.export import coco, pictures, plan
 from roomnet_jax.formats.layout_json import ImageInfo, LayoutRecord, ModelInfo, RoomSize
-from roomnet_jax.formats.reasons import ALARMS, NO_ROOM, REASONS
+from roomnet_jax.formats.reasons import ALARMS, ESTIMATED, NO_ROOM, REASONS
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.layout import Layout
 from roomnet_jax.geometry.metrics import Ids
@@ -179,11 +179,11 @@ class Result(LayoutRecord):
 
         return glb.to_glb(self._in_3d())
 
-    def to_svg(self) -> str:
-        """The text of `plan.svg`."""
+    def to_svg(self, units: str = "metres") -> str:
+        """The text of `plan.svg`. `units` may be "feet"."""
         notes = [ALARMS[code] for code in self.warnings if code in ALARMS][:1]
-        notes += ["Sizes are estimated from the picture."] * (self.scale == "picture")
-        return plan.to_svg(self.walls or (), self.floor, self._in_3d().camera, notes)
+        notes += [ESTIMATED] * (self.scale == "picture")
+        return plan.to_svg(self.walls or (), self.floor, self._in_3d().camera, notes, units)
 
     def to_coco(self) -> dict[str, Any]:
         """The floor, the ceiling, each wall and each opening, as COCO polygons."""

@@ -6,8 +6,8 @@ import pytest
 import safetensors.numpy
 import scipy.special
 
+from roomnet_jax.layers import space_to_depth
 from roomnet_jax.models.dinov2.encoder import Encoder, EncoderSpec, published_params
-from roomnet_jax.models.layers import space_to_depth
 from roomnet_jax.models.scene.training.starts import from_dinov2
 
 WIDTH, HEADS, SIDE = 8, 2, 2

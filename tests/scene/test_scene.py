@@ -16,10 +16,10 @@ import roomnet_jax
 from roomnet_jax import RoomNetError, main
 from roomnet_jax.datasets import catalogue, floor_plans, panorama_views
 from roomnet_jax.datasets.crops import Crop, random_crop
-from roomnet_jax.datasets.sources.panoramas import corner_rays
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.metrics import pixel_errors
+from roomnet_jax.geometry.panoramas import rays_at
 from roomnet_jax.geometry.shell import Shell
 from roomnet_jax.io import model_files
 from roomnet_jax.models.scene.batching import Batcher
@@ -101,7 +101,7 @@ def test_a_panoramas_views_show_what_their_labels_say():
     """The panorama is green on the floor, and blue on the ceiling."""
     room = floor_plans.Panorama("L", np.zeros((8, 16, 3), np.uint8), L_SHAPE, 1.4, 1.2, np.eye(3))
     places = np.stack(np.meshgrid((np.arange(1024) + 0.5) / 1024, (np.arange(512) + 0.5) / 512), -1)
-    x, y, z = corner_rays(places.reshape(-1, 2)).T
+    x, y, z = rays_at(places.reshape(-1, 2)).T
 
     def is_inside(height):
         east, south = x * height / y, z * height / y

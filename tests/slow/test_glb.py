@@ -11,7 +11,7 @@ from roomnet_jax.io.photos import EXAMPLE
 pytestmark = pytest.mark.slow
 
 
-def test_the_glb_passes_the_khronos_validator(tmp_path, chimney, result_of):
+def test_the_glb_passes_the_khronos_validator(tmp_path, chimney, result_of, panorama):
     if not shutil.which("npm"):
         pytest.skip("needs Node.js")
     subprocess.run(["npm", "install", "--silent", "--prefix", tmp_path, "gltf-validator@2.0.0-dev.3.10"], check=True)
@@ -19,6 +19,7 @@ def test_the_glb_passes_the_khronos_validator(tmp_path, chimney, result_of):
     room = roomnet_jax.predict(EXAMPLE)
     for result in (
         room,
+        roomnet_jax.survey(panorama),
         result_of(chimney[1], shell=chimney[0]),
         *map(roomnet_jax.predict, (room.photo[90:, 60:], np.rot90(room.photo))),
     ):

@@ -255,3 +255,81 @@ def test_at_a_phones_width_a_dropped_photo_a_bad_file_and_an_expired_result(page
     page.evaluate("(key) => fetch(`results/${key}`, {method: 'DELETE'})", sent.value.json()["id"])
     press(page, "Depth")
     expect(page.get_by_role("alert")).to_contain_text("expired")
+
+
+def touch(page, *strokes):
+    """Fingers that move together, each from its first point to its second."""
+    device = page.context.new_cdp_session(page)
+    for kind, share in (("touchStart", 0), *(("touchMove", each / 5) for each in range(1, 6))):
+        places = [np.add(start, share * np.subtract(end, start)).tolist() for start, end in strokes]
+        points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(places)]
+        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settled(page)
+
+
+def test_a_finger_drags_furniture_and_two_pinch_the_room(page):
+    press(page, "Furnish")
+    click(page, FLOOR)
+    touch(page, (on_screen(page, FLOOR), on_screen(page, (330, 450))))
+    assert saved(page)["edits"][0]["pixel"] == pytest.approx((330, 450), abs=3)
+    press(page, "3D")
+    before = np.mean(picture(page.locator("#room").screenshot()).max(-1) > 70)
+    touch(page, ((300, 400), (370, 400)), ((500, 400), (430, 400)))
+    assert np.mean(picture(page.locator("#room").screenshot()).max(-1) > 70) < before / 2
+
+
+def test_without_webgl_the_3d_view_says_so(page):
+    page.add_init_script("""{
+        const canvas = HTMLCanvasElement.prototype, { getContext } = canvas;
+        canvas.getContext = function (kind) { return kind === "2d" ? getContext.call(this, kind) : null; };
+    }""")
+    page.reload()
+    press(page, "3D")
+    expect(page.locator("#key")).to_contain_text("needs WebGL")
+
+
+def test_a_whole_room_is_scaled_corrected_quoted_and_kept(page, panorama, tmp_path):
+    def room():
+        return json.loads(download(page, "room.json"))
+
+    Image.fromarray(panorama).save(tmp_path / "study.png")
+    page.get_by_role("link", name="The whole room").click()
+    page.get_by_label("Pictures").set_input_files(tmp_path / "study.png")
+    expect(page.locator("#summary")).to_contain_text("estimated")
+    page.get_by_label("Length", exact=True).fill("440 cm")
+    press(page, "Use it")
+    scaled = room()
+    assert scaled["walls"][0]["length_m"] == pytest.approx(4.4)
+    expect(page.locator("#quote")).to_contain_text(f"{scaled['net_wall_area_m2']:.1f} m²")
+
+    page.get_by_label("Corner 3").hover()
+    box = page.get_by_label("Corner 3").bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + 49, box["y"] + 9, steps=4)
+    page.mouse.up()
+    settled(page)
+    dragged = room()
+    assert dragged["walls"][0]["length_m"] == pytest.approx(4.4) == dragged["walls"][2]["length_m"]
+    assert abs(dragged["floor_area_m2"] - scaled["floor_area_m2"]) > 0.5
+
+    page.get_by_label("Wall", exact=True).select_option("4")
+    press(page, "Add a door")
+    start = room()["walls"][3]["openings"][0]["start_m"]
+    page.get_by_label("The door in wall 4: its start").first.focus()
+    page.keyboard.press("Shift+ArrowRight")
+    page.keyboard.press("Shift+ArrowUp")
+    settled(page)
+    assert abs(room()["walls"][3]["openings"][0]["start_m"] - start) == pytest.approx(0.2, abs=0.01)
+    page.get_by_label("Door in wall 4: width").first.fill("9 m")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("would not fit")
+    page.screenshot(path=tmp_path / "plan.png")
+
+    quote = download(page, "quote.csv")
+    page.reload()
+    press(page, "3D")
+    assert np.mean(picture(page.locator("#room").screenshot(path=tmp_path / "whole.png")).max(-1) > 70) > 0.1
+    assert download(page, "quote.csv") == quote
+    press(page, "Undo")
+    assert download(page, "quote.csv") != quote

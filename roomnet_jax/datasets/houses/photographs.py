@@ -14,10 +14,10 @@ from roomnet_jax.datasets.houses.library import read_library
 from roomnet_jax.datasets.houses.rendering import Renderer, Rendering, Weather
 from roomnet_jax.datasets.houses.rooms import furnished_room
 from roomnet_jax.datasets.houses.textures import SIDE, draw_bank
-from roomnet_jax.datasets.houses.viewpoints import random_viewpoint
-from roomnet_jax.datasets.plans import Opening, Plan
+from roomnet_jax.datasets.houses.viewpoints import random_turn, random_viewpoint
 from roomnet_jax.geometry.camera import Camera, rotation_matrix
 from roomnet_jax.geometry.classes import OWN_SURFACE
+from roomnet_jax.geometry.plans import Opening, Plan
 from roomnet_jax.geometry.shell import NOWHERE
 from roomnet_jax.io import photos
 
@@ -47,6 +47,15 @@ class Photographer:
                 noise = int(dice.rng.integers(1 << 30))
                 rendering = self._renderer.render(*viewpoint, self._side, _weather(room), noise)
                 yield _example(f"{name}_{number}", room, *viewpoint, rendering)
+
+    def turn(self, name: str, seed: list[int]) -> Iterator[Example]:
+        """The photos of someone who turns once round in the room with this seed. A cramped room may give none."""
+        dice = Dice(np.random.default_rng(seed))
+        room = furnished_room(dice, self._library, self._textures)
+        self._renderer.load(room.scene)
+        weather = _weather(room)
+        for number, viewpoint in enumerate(random_turn(room, round(1.6 * self._side))):
+            yield _example(f"{name}_{number}", room, *viewpoint, self._renderer.render(*viewpoint, self._side, weather))
 
     def _clear_viewpoint(self, room: Room) -> tuple[np.ndarray, Camera] | None:
         """One that is not pressed against anything."""

@@ -15,8 +15,7 @@ def random_viewpoint(room: Room, long_side: int) -> tuple[np.ndarray, Camera] | 
     """The eye's place in the world, and its camera. None if there is nowhere to stand."""
     dice = room.dice
     is_listing = dice.chance(0.55)
-    clear = cv2.erode(room.standing_room.astype(np.uint8), np.ones((5, 5), np.uint8), borderValue=[0])
-    places = (np.argwhere(clear)[:, ::-1] + 0.5) / CELLS_PER_METRE
+    places = _places(room, clearance=0.1)
     if not len(places):
         return None
     # A photographer backs into a corner.
@@ -33,6 +32,35 @@ def random_viewpoint(room: Room, long_side: int) -> tuple[np.ndarray, Camera] | 
         shifted = camera.cy + dice.rng.normal(-0.04, 0.07) * camera.height
         camera = dataclasses.replace(camera, cy=shifted, pitch=camera.pitch / 10, roll=0)
     return eye, dataclasses.replace(camera, yaw=yaw)
+
+
+def random_turn(room: Room, long_side: int) -> list[tuple[np.ndarray, Camera]]:
+    """Someone near the middle turns once round, and their phone circles them. Empty if there is nowhere to stand."""
+    dice = room.dice
+    places = _places(room, clearance=0.3)
+    if not len(places):
+        return []
+    odds = np.exp(-np.square((places - room.size / 2) / (0.15 * room.size)).sum(1) / 2) + 1e-12
+    x, z = dice.rng.choice(places, p=odds / odds.sum())
+    middle, reach = np.array([x, dice.between(1.3, 1.6), z]), dice.between(0.1, 0.3)
+    lens = _camera(long_side, dice.pick(4 / 3, 4 / 3, 3 / 4), dice.pick(69, 75, 80, 100), dice.rng.normal(-5, 4), 0)
+
+    count = int(np.ceil(2 * np.pi / (dice.between(0.5, 0.65) * lens.horizontal_fov)))
+    yaws = dice.between(0, 2 * np.pi) + np.arange(count) * 2 * np.pi / count
+    viewpoints = []
+    for yaw, pitch, roll in np.c_[yaws, np.full(count, lens.pitch), np.zeros(count)] + dice.rng.normal(
+        0, 0.035, (count, 3)
+    ):
+        eye = middle - reach * np.array([np.sin(yaw), 0, np.cos(yaw)]) + dice.rng.normal(0, (0.04, 0.02, 0.04))
+        viewpoints.append((eye, dataclasses.replace(lens, yaw=yaw, pitch=pitch, roll=roll)))
+    return viewpoints
+
+
+def _places(room: Room, clearance: float) -> np.ndarray:
+    """Each (x, z) that has this many metres of free floor round it."""
+    side = 2 * round(clearance * CELLS_PER_METRE) + 1
+    clear = cv2.erode(room.standing_room.astype(np.uint8), np.ones((side, side), np.uint8), borderValue=[0])
+    return (np.argwhere(clear)[:, ::-1] + 0.5) / CELLS_PER_METRE
 
 
 def _listing_camera(dice: Dice, long_side: int) -> Camera:

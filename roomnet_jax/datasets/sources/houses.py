@@ -66,7 +66,7 @@ class Houses(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
         paths = [self._rendered / f"{split}_{number}.npz" for number in range(count)]
         _render_all([path for path in paths if not path.exists()], count, source, config)
         for path in paths:
-            yield from _read_room(path)
+            yield from read_room(path)
 
     @property
     def _rendered(self) -> Path:
@@ -89,7 +89,7 @@ def _render_all(paths: list[Path], total: int, source: Path, config: HousesConfi
 
 
 @functools.cache
-def _photographer(source: Path, side: int, textures: int) -> Any:
+def photographer(source: Path, side: int, textures: int) -> Any:
     import warp
 
     from roomnet_jax.datasets.houses.photographs import Photographer
@@ -100,7 +100,7 @@ def _photographer(source: Path, side: int, textures: int) -> Any:
 
 def _render_room(source: Path, side: int, textures: int, views: int, path: Path) -> None:
     """A room follows from its file's name alone."""
-    taken = _photographer(source, side, textures).photograph(path.stem, list(path.stem.encode()), views)
+    taken = photographer(source, side, textures).photograph(path.stem, list(path.stem.encode()), views)
     write_room(path, list(taken))
 
 
@@ -114,7 +114,7 @@ def write_room(path: Path, examples: list[example.Example]) -> None:
         np.savez(partial, **arrays)
 
 
-def _read_room(path: Path) -> Iterator[dict[str, Any]]:
+def read_room(path: Path) -> Iterator[dict[str, Any]]:
     records: dict[str, dict[str, Any]] = {}
     with np.load(path) as arrays:
         for name, value in arrays.items():

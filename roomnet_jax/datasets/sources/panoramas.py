@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 import scipy.optimize
 from jaxtyping import Float
@@ -15,7 +14,8 @@ from roomnet_jax.datasets.cameras import random_camera
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.camera import Camera, rotation_matrix
+from roomnet_jax.geometry.camera import rotation_matrix
+from roomnet_jax.geometry.panoramas import rays_at, sample
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.io.photos import Photo, is_photo, read_photo
 
@@ -48,7 +48,7 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
             rng = np.random.default_rng(zlib.crc32(path.stem.encode()))
             for index in range(_VIEWS[split]):
                 room = _choose_view(distances, rng)
-                image = cut_view(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn))
+                image = sample(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn).rays())
                 yield Example.of_room(f"{path.stem}_{index}", image, room.facing_front())
 
 
@@ -73,18 +73,12 @@ def read_corners(source: Path, name: str) -> Float[np.ndarray, "points 2"]:
     return np.loadtxt(source / "label_cor" / f"{name}.txt", encoding="utf-8-sig")
 
 
-def corner_rays(corners: Float[np.ndarray, "points 2"]) -> Float[np.ndarray, "points 3"]:
-    """From fractions of the panorama's size."""
-    longitude, latitude = (corners[:, 0] - 0.5) * 2 * np.pi, (0.5 - corners[:, 1]) * np.pi
-    return np.c_[np.sin(longitude) * np.cos(latitude), np.sin(latitude), -np.cos(longitude) * np.cos(latitude)]
-
-
 def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]] | None:
     """The box's yaw in the panorama and its six distances, or None if the corners are not those of a box.
 
     The corners are fractions of the panorama's size, each ceiling point before its floor point.
     """
-    rays = corner_rays(corners)
+    rays = rays_at(corners)
     plan = rays[1::2] * _CAMERA_HEIGHT / -rays[1::2, 1:2]
     x, _, z = (plan - np.roll(plan, 1, axis=0)).T
     turn = np.angle(np.sum((z + 1j * x) ** 4)) / 4
@@ -103,18 +97,6 @@ def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]
     if np.linalg.norm(fit.fun.reshape(8, 3), axis=1).max() > _WORST_CORNER:
         return None
     return float(fit.x[0]), (_CAMERA_HEIGHT, *np.exp(fit.x[1:]).tolist())
-
-
-def cut_view(panorama: Photo, camera: Camera) -> Photo:
-    return sample(panorama, camera.rays())
-
-
-def sample(panorama: Photo, rays: Float[np.ndarray, "rows columns 3"]) -> Photo:
-    x, y, z = cv2.split(rays.astype(np.float32))
-    height, width = panorama.shape[:2]
-    column = (np.arctan2(x, -z) / (2 * np.pi) + 0.5) * width - 0.5
-    row = (0.5 - np.arctan2(y, np.hypot(x, z)) / np.pi) * height - 0.5
-    return cv2.remap(panorama, column, row, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
 
 
 def _choose_view(distances: tuple[float, ...], rng: np.random.Generator) -> Room:

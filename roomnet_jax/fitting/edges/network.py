@@ -6,8 +6,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from roomnet_jax.fitting.edges.strips import COLUMNS
-
-HE = nn.initializers.variance_scaling(2, "fan_in", "normal")
+from roomnet_jax.layers import HE
 
 CHOICES = 48
 OFFSETS = np.arange(CHOICES) - (CHOICES - 1) / 2

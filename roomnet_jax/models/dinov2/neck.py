@@ -6,8 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from roomnet_jax.layers import Maps, depth_to_space
 from roomnet_jax.models.dinov2.network import Block
-from roomnet_jax.models.layers import Maps, depth_to_space
 
 Kept = Int[Array, "batch patches"]
 """Some of each photo's patches, counted along the rows."""

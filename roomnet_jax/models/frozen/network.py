@@ -10,8 +10,8 @@ from jaxtyping import Array, Float
 
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.geometry.room_types import NUM_CHANNELS, ROOM_TYPES
+from roomnet_jax.layers import Maps
 from roomnet_jax.models.dinov2.neck import Kept, Neck
-from roomnet_jax.models.layers import Maps
 from roomnet_jax.models.roomnet.layers import Valid
 from roomnet_jax.models.roomnet.network import Architecture, EncoderDecoder, RoomNet, Stem, head
 

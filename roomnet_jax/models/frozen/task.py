@@ -60,7 +60,7 @@ class FrozenTask(RoomNetTask):
             key = self._cache.add(photos.resize(view.image, (self._trained.input_size,) * 2))
             aspect = np.float32(view.image.shape[1] / view.image.shape[0])
             maps = dense.targets(view, grid) if self._shape.dense_head else None
-            return Sample(key, loss.keypoint_targets(view, grid), aspect, maps)
+            return Sample(key, loss.keypoint_targets(view.layout, grid), aspect, maps)
 
         samples = grain.MapDataset.source(common.in_memory(views.map(sample), "Preparing views"))
         return samples.map(lambda each: each._replace(inputs=self._cache.read(each.inputs)))

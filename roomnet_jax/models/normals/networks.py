@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from roomnet_jax.models.layers import HE, Maps
+from roomnet_jax.layers import HE, Maps
 from roomnet_jax.models.normals.edges import Edge
 from roomnet_jax.models.normals.windows import CENTRE
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import grain
+import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -91,7 +92,7 @@ class StageTask:
 
     def initialise(self, key: Array) -> Variables:
         inputs = jnp.zeros((1, WINDOW, WINDOW, 3 * len(self._stage.inputs)))
-        params = self._model.clone(train=False).init(key, inputs)["params"]
+        params = jax.jit(self._model.clone(train=False).init)(key, inputs)["params"]
         return {"params": common.start_from(params, self._start, self._config.start_from), "constants": self._constants}
 
     def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from roomnet_jax import compilation
-from roomnet_jax.models.layers import Maps
+from roomnet_jax.layers import Maps
 
 Kernel = Float[Array, "3 3 inputs outputs"]
 

@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int
 
-from roomnet_jax.models.layers import HE, Maps
+from roomnet_jax.layers import HE, Maps
 from roomnet_jax.models.roomnet.convolution import convolve
 
 Valid = Bool[Array, " batch"]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from roomnet_jax.geometry.room_types import NUM_CHANNELS, ROOM_TYPES
-from roomnet_jax.models.layers import HE, Maps
+from roomnet_jax.layers import HE, Maps
 from roomnet_jax.models.roomnet.layers import ConvBlock, Step, Valid
 from roomnet_jax.models.roomnet.pooling import max_pool, unpool
 
@@ -119,41 +119,36 @@ def head(name: str, x: Array, widths: tuple[int, ...], outputs: int) -> Array:
 
 
 class RoomNet(nn.Module):
-    """`images` are pixels from 0 to 255."""
+    """`images` are pixels from 0 to 255. `valid` is false for rows that only pad a batch."""
 
-    shape: Architecture
+    shape: Architecture = Architecture()
     train: bool = False
     dtype: Any = jnp.float32
     remat: bool = False
 
     @nn.compact
     def __call__(self, images: Maps, valid: Valid | None = None) -> Any:
+        return self.run(EncoderDecoder, images, valid)
+
+    @nn.nowrap
+    def run(self, kind: type[EncoderDecoder], images: Maps, valid: Valid | None) -> Any:
         valid = jnp.ones(len(images), bool) if valid is None else valid
         stem = Stem(self.shape.stem, self.shape.dropout, self.train, self.remat, name="stem")
-        return self.recur(EncoderDecoder, stem(images.astype(self.dtype), valid), valid)
+        return self.recur(kind, stem(images.astype(self.dtype), valid), valid)
 
     @nn.nowrap
     def recur(self, kind: type[EncoderDecoder], x: Maps, valid: Valid) -> Any:
         """The outputs of every time step, on the stem's `x`."""
         shape, encoder_decoder = self.shape, nn.remat(kind) if self.remat else kind
 
-        # The first step stands outside the scan, because it has no w_previous term to compute.
         core = encoder_decoder(shape, self.train, name="core")
         memory, first = core(x, {}, valid, 0)
-        outputs = [jax.tree.map(lambda leaf: leaf[None], first)]
-        if shape.stacked:
-            for number in range(1, shape.steps):
-                following = encoder_decoder(shape, self.train, name=f"core{number}")
+        outputs = [first]
+        for step in range(1, shape.steps):
+            if shape.stacked:
+                following = encoder_decoder(shape, self.train, name=f"core{step}")
                 memory, later = following(memory["dec4"][-1], {}, valid, 0)
-                outputs.append(jax.tree.map(lambda leaf: leaf[None], later))
-        elif shape.steps > 1:
-            updated = ["batch_stats"] if self.is_mutable_collection("batch_stats") else []
-            scan = nn.scan(
-                lambda core, memory, step: core(x, memory, valid, step),
-                variable_broadcast=["params"] if updated else True,
-                variable_carry=updated,
-                split_rngs={"params": False, "dropout": True},
-                unroll=shape.steps,
-            )
-            outputs.append(scan(core, memory, jnp.arange(1, shape.steps))[1])
-        return jax.tree.map(lambda *steps: jnp.concatenate(steps), *outputs)
+            else:
+                memory, later = core(x, memory, valid, step)
+            outputs.append(later)
+        return jax.tree.map(lambda *steps: jnp.stack(steps), *outputs)

@@ -10,9 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from roomnet_jax import compilation
+from roomnet_jax.geometry import materials
 from roomnet_jax.geometry.classes import OWN_SURFACE
 from roomnet_jax.geometry.evidence import CameraEstimate, PictureSummary, SceneEvidence
 from roomnet_jax.geometry.maps import RoomMaps
+from roomnet_jax.geometry.materials import Chances
 from roomnet_jax.io import model_files, photos
 from roomnet_jax.io.photos import Photo
 from roomnet_jax.models.scene.batching import Batcher
@@ -60,15 +62,25 @@ class SceneModel:
 
         The mirror image adds little where the first pass is sure of the room, so it may be left out there.
         """
-        square = photos.resize(photo, (self.shape.input_size,) * 2)
-        aspect = np.float32(np.clip(photo.shape[1] / photo.shape[0], 1 / 3, 3))
+        square, aspect = _squashed(photo, self.shape.input_size)
         plain = self._batcher((square, aspect))
         if not always_mirror and vagueness(plain) < _SURE:
             return plain | {"disagreement": _DISAGREEMENT_WHEN_SURE}
         return mean_of_passes(plain, self._batcher((square[:, ::-1], aspect)))
 
+    def materials(self, photo: Photo, side: int) -> Chances:
+        """From one pass, on a square of this side."""
+        square, aspect = _squashed(photo, side)
+        outputs = self._forward((square[None], aspect[None]))
+        return materials.of_chances(outputs["classes"][0], outputs["finishes"][0])
+
     def _forward(self, inputs: tuple[np.ndarray, np.ndarray]) -> Arrays:
         return jax.device_get(_forward(self.params, *inputs, shape=self.shape))
+
+
+def _squashed(photo: Photo, side: int) -> tuple[Photo, np.ndarray]:
+    """The square, and the photo's aspect ratio."""
+    return photos.resize(photo, (side, side)), np.array(np.clip(photo.shape[1] / photo.shape[0], 1 / 3, 3), np.float32)
 
 
 def vagueness(maps: Arrays) -> float:

@@ -10,9 +10,9 @@ from jaxtyping import Array, Float
 
 from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.maps import RoomMaps
+from roomnet_jax.layers import Maps, depth_to_space, doubled, space_to_depth
 from roomnet_jax.models.dinov2.neck import Neck
 from roomnet_jax.models.dinov2.network import Block, normalise
-from roomnet_jax.models.layers import Maps, depth_to_space, space_to_depth
 from roomnet_jax.models.scene.shape import KINDS, PATCH, ROOM_STRIDE, VISIBLE_STRIDE, Architecture
 
 _ROOM_CHANNELS, _VISIBLE_CHANNELS = 10, 4 + len(Class)
@@ -54,6 +54,7 @@ class Encoder(nn.Module):
     shape: Architecture
     drop_path: float
     dense: Any
+    remat: bool = False
 
     @nn.compact
     def __call__(self, pixels: Maps, aspect: Float[Array, " batch"]) -> list[Float[Array, "batch tokens width"]]:
@@ -68,7 +69,11 @@ class Encoder(nn.Module):
         x += jnp.log(aspect)[:, None, None] * self.param("aspect", nn.initializers.zeros, (width,))
 
         block = functools.partial(
-            Block, self.shape.heads, drop_path=self.drop_path, approximate_gelu=True, dense=self.dense
+            nn.remat(Block) if self.remat else Block,
+            self.shape.heads,
+            drop_path=self.drop_path,
+            approximate_gelu=True,
+            dense=self.dense,
         )
         taps: list[Array] = []
         for number in range(1, depth + 1):
@@ -136,12 +141,13 @@ class SceneNetwork(nn.Module):
     dtype: Any = jnp.float32
     dot_general: Any = None
     """For the encoder's products, in place of JAX's own."""
+    remat: bool = False
 
     @nn.compact
     def __call__(self, images: Maps, aspect: Float[Array, " batch"]) -> Outputs:
         shape, pixels = self.shape, normalise(images).astype(self.dtype)
         dense = functools.partial(nn.Dense, dtype=self.dtype, dot_general=self.dot_general)
-        taps = Encoder(shape, self.drop_path * self.train, dense, name="encoder")(pixels, aspect)
+        taps = Encoder(shape, self.drop_path * self.train, dense, self.remat, name="encoder")(pixels, aspect)
 
         side = images.shape[1] // PATCH
         features = jnp.concatenate(taps, axis=-1)[:, 1:].reshape(len(images), side, side, -1)
@@ -177,13 +183,3 @@ def deepened(params: dict[str, Any], amount: float) -> dict[str, Any]:
     head = params["decoder"]["coarse_head"]
     bias = jnp.asarray(head["bias"]).at[jnp.array([9, _ROOM_CHANNELS + 3])].add(2 * amount)
     return params | {"decoder": params["decoder"] | {"coarse_head": head | {"bias": bias}}}
-
-
-def doubled(x: Maps) -> Maps:
-    """Bilinear enlargement. `jax.image.resize` does it with dense matrices, which takes far longer."""
-    for axis in (1, 2):
-        padded = jnp.pad(x, [(int(each == axis),) * 2 for each in range(x.ndim)], mode="edge")
-        before, after = (jax.lax.slice_in_dim(padded, start, start + x.shape[axis], axis=axis) for start in (0, 2))
-        halves = jnp.stack([0.75 * x + 0.25 * before, 0.75 * x + 0.25 * after], axis=axis + 1)
-        x = jax.lax.collapse(halves, axis, axis + 2)
-    return x

@@ -12,7 +12,7 @@ from roomnet_jax.geometry.reconstruction import VisibleMaps
 from roomnet_jax.geometry.upsampling import Upsampler
 from roomnet_jax.io import model_files
 from roomnet_jax.io.photos import Photo
-from roomnet_jax.models.layers import Maps, depth_to_space
+from roomnet_jax.layers import Maps, depth_to_space
 from roomnet_jax.models.stored.encoder_head import EncoderHead
 
 

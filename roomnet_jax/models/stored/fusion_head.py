@@ -19,8 +19,8 @@ from roomnet_jax.geometry.reconstruction import VisibleMaps
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.io import model_files, photos
 from roomnet_jax.io.photos import Photo
+from roomnet_jax.layers import HE, Maps, depth_to_space, space_to_depth
 from roomnet_jax.models.dinov2.network import Block
-from roomnet_jax.models.layers import HE, Maps, depth_to_space, space_to_depth
 from roomnet_jax.models.stored.encoder_head import EncoderHead
 
 _GRID = 56

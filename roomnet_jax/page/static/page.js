@@ -1,7 +1,9 @@
 // Joins the page's controls to the session. What a control holds is read when it is used, and not when its turn comes.
 
+import { $, all, connect, download, drawShared, question, say, showError, takeFiles } from "./controls.js";
 import { changed, rows, withEdit } from "./edits.js";
 import { length, parse } from "./lengths.js";
+import { ofLayout } from "./parts.js";
 import { Picker } from "./picker.js";
 import * as report from "./report.js";
 import { RoomView } from "./room.js";
@@ -10,27 +12,21 @@ import { call, get, json, send } from "./server.js";
 import { Session } from "./session.js";
 import { Viewer } from "./viewer.js";
 
-const $ = (id) => document.getElementById(id);
-const all = (selector) => document.querySelectorAll(selector);
 const COLOURS = {
   Chalk: "#f2efe6", Sand: "#d8c7a8", Sage: "#7a9e8e", Denim: "#5f7fa3", Navy: "#27394f", Brick: "#b8624a", Ochre: "#d9a441", Slate: "#6b6e70",
 };
 const USUAL = { room_height: [1.8, 6], camera_height: [0.4, 2.6], wall_distance: [0.5, 25] };
 const UNDERFOOT = ["floor", "rug"];
+const PICTURES = { plan: "shown-plan.svg", room: "shown-photo.jpg" }, SHOWN_SIZE = 1400;
 
-const say = (id, text) => Object.assign($(id), { textContent: text, hidden: !text });
-const session = new Session({
-  shown,
-  busy: (words) => say("busy", words),
-  error(text) {
-    say("message", text);
-    $("question").hidden = true;
-  },
-  isZoomed: () => viewer.zoom > 1,
-});
-const act = (work, options) => session.actOnPhoto(work, options);
+const session = new Session(
+  { fetch: fetchState, shown, busy: (words) => say("busy", words), error: showError },
+  { undone: { known: {}, edits: [], selected: -1 }, blank: { points: [] }, settings: { view: "layout", tool: "measure", units: "metres" } },
+);
+const act = (work, options) => session.actOnShown(work, options);
 const metres = (text) => parse(text, session.state.units);
-const room = new RoomView($("room"));
+// The eye stays in front of the room, so it always sees the walls' faces.
+const room = new RoomView($("room"), { mostTurn: 1, tilt: 0.3 });
 const floors = new Picker($("floors"), FLOORS, (chosen) => act(() => tile(chosen, "floor")));
 const furniture = new Picker($("furniture"), FURNITURE, () => {});
 const viewer = new Viewer($("stage"), $("frame"), $("marks"), {
@@ -44,8 +40,22 @@ const viewer = new Viewer($("stage"), $("frame"), $("marks"), {
 
 // Showing a state.
 
-async function shown(picture, before) {
-  const { state } = session;
+async function fetchState(next, before) {
+  const isNew = next.id !== before.id || next.known !== before.known;
+  const [layout, keys] = isNew ? await Promise.all([json("layout.json", next), json("keys.json", next)]) : [next.layout, next.keys];
+  const { camera, image, scale } = layout, view = !camera && ["plan", "room", "depth"].includes(next.view) ? "layout" : next.view;
+  const isClose = view === "photo" && next.id === before.id && viewer.zoom > 1 && Math.max(image.width, image.height) > SHOWN_SIZE;
+  const name = isClose ? "edited.jpg" : (PICTURES[view] ?? `shown-${view}.jpg`);
+  const canMeasure = next.tool === "measure" && next.points.length === 2 && scale !== "unknown";
+  const [picture, measured] = await Promise.all([
+    get(name, next, { units: next.units }).then((response) => response.blob()),
+    canMeasure ? json("measure.json", next, { points: next.points.flat().join() }) : null,
+  ]);
+  return { layout, keys, view, picture, measured };
+}
+
+async function shown(before) {
+  const { state } = session, { picture } = state;
   URL.revokeObjectURL($("picture").src);
   $("picture").src = URL.createObjectURL(picture);
   await $("picture").decode();
@@ -54,34 +64,30 @@ async function shown(picture, before) {
   if (state.known !== before.known || state.units !== before.units) drawKnown(state);
   draw(state);
   viewer.show(state);
-  if (state.view === "room") room.show(state.layout, await createImageBitmap(picture));
+  if (state.view === "room") room.show(ofLayout(state.layout, await createImageBitmap(picture)), (state.layout.camera.yaw_deg * Math.PI) / 180);
 }
 
 function draw(state) {
   const { layout, view, tool, measured, points, edits, units } = state;
-  for (const button of all("[data-view]")) button.ariaPressed = button.dataset.view === view;
+  drawShared(state);
   for (const button of all("[data-tool]")) button.ariaPressed = button.dataset.tool === tool;
   for (const card of all("[data-for]")) card.hidden = card.dataset.for !== tool || !layout.camera;
   for (const each of all("[data-tool], [data-view=plan], [data-view=room], [data-view=depth], [data-file$=svg], [data-file$=glb]")) {
     each.disabled = !layout.camera;
   }
-  $("room").hidden = $("reset").hidden = view !== "room";
   $("frame").hidden = $("zoom").hidden = view === "room";
   $("marks").toggleAttribute("hidden", view === "plan");
   $("before").hidden = $("comparing").hidden = view !== "photo" || !edits.length;
   $("edited").hidden = !edits.length;
-  $("undo").disabled = !state.past.length;
-  $("redo").disabled = !state.future.length;
   $("known-form").hidden = !layout.camera;
   $("estimate").hidden = !Object.keys(state.known).length;
   $("true-form").hidden = points.length < 2;
   $("clear").hidden = !points.length;
-  $("units").value = units;
   $("title").textContent = layout.image.path;
   $("summary").textContent = report.summary(layout, units);
   $("reasons").replaceChildren(...report.notices(layout).map((text) => report.element("li", text)));
   $("quote").replaceChildren(...report.quote(layout, units));
-  $("key").replaceChildren(...(view === "room" && !room.gl ? ["The 3D room needs WebGL, which is off in this browser."] : report.key(view, state.keys, units)));
+  $("key").replaceChildren(...(view === "room" ? report.roomKey(room) : report.key(view, state.keys, units)));
   const prompt = ["Click two points on the photo.", "Now click the other end.", "The scale is unknown."][points.length];
   $("measured").textContent = measured ? `That is ${report.inWords(measured.metres, measured.range_m, units)}.` : prompt;
 
@@ -103,7 +109,8 @@ function drawKnown({ known, units }) {
 // Opening a photo, and setting its scale.
 
 function open(file, name) {
-  if (session.hasWork && !confirm("Open another photo? The changes to this one will be lost.")) return;
+  const { edits, known } = session.state;
+  if (edits.length + Object.keys(known).length && !confirm("Open another photo? The changes to this one will be lost.")) return;
   session.act(() => load(file, name), { words: "Finding the room…" });
 }
 
@@ -125,9 +132,7 @@ async function setScale(name, value, given) {
   if (name === "wall_distance") checks.push([name, given, "the wall", "away"]);
   const odd = checks.findLast(([kind, size]) => size && (size < USUAL[kind][0] || size > USUAL[kind][1]));
   if (!odd) return session.change({ known });
-  $("question").firstChild.textContent = `That makes ${odd[2]} ${length(odd[1], session.state.units)} ${odd[3]}. Is that right?`;
-  $("question").hidden = false;
-  $("insist").onclick = () => act(() => session.change({ known }));
+  question(`That makes ${odd[2]} ${length(odd[1], session.state.units)} ${odd[3]}.`, () => act(() => session.change({ known })));
 }
 
 // Editing.
@@ -198,17 +203,14 @@ const ROW_ACTIONS = {
 
 // The controls.
 
-for (const button of all("[data-view]")) button.onclick = () => session.act(() => session.show({ view: button.dataset.view }));
+connect(session, room);
 for (const button of all("[data-tool]")) {
   const { tool } = button.dataset;
   button.onclick = () => session.act(() => session.show({ tool, view: tool === "measure" && session.state.view === "layout" ? "layout" : "photo" }));
 }
 for (const button of all("[data-file]")) {
-  button.onclick = () => act(async () => {
-    const href = URL.createObjectURL(await (await get(button.dataset.file, session.state)).blob());
-    Object.assign(document.createElement("a"), { href, download: button.dataset.file.replace("shown-", "") }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  });
+  const { file } = button.dataset;
+  button.onclick = () => act(async () => download(await get(file, session.state, { units: session.state.units }), file.replace("shown-", "")));
 }
 for (const [name, colour] of Object.entries(COLOURS)) {
   const swatch = Object.assign(report.element("button"), { title: name, onclick: () => ($("colour").value = colour) });
@@ -230,43 +232,11 @@ $("paint-all").onclick = () => {
   const colour = $("colour").value;
   act(() => addEdit({ colour, walls: session.state.layout.walls.map((wall) => wall.id) }));
 };
-$("units").onchange = ({ target: { value: units } }) => session.act(() => session.show({ units }));
 $("estimate").onclick = () => act(() => session.change({ known: {} }));
 $("clear").onclick = () => act(() => session.show({ points: [] }));
-$("undo").onclick = () => act(() => session.travel("past", "future"));
-$("redo").onclick = () => act(() => session.travel("future", "past"));
 $("compare").oninput = () => $("before").style.setProperty("--shown", `${$("compare").value}%`);
 $("zoom-in").onclick = () => viewer.zoomBy(1.5);
 $("zoom-out").onclick = () => viewer.zoomBy(1 / 1.5);
-$("reset").onclick = () => room.reset();
-$("message").onclick = () => say("message", null);
-document.onkeydown = (event) => {
-  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.target.matches("input.length")) return;
-  event.preventDefault();
-  $(event.shiftKey ? "redo" : "undo").click();
-};
-
-// A picture that is dropped on the Floor or the Furnish tool is for that tool. Anywhere else it is a new photo.
-const USES = { photo: (file) => open(file, file.name), floor: (file) => floors.add(file), furnish: (file) => furniture.add(file) };
-for (const input of all("input[data-use]")) {
-  input.onchange = () => {
-    const [file] = input.files;
-    input.value = "";
-    if (file) USES[input.dataset.use](file);
-  };
-}
-document.ondragover = (event) => {
-  event.preventDefault();
-  document.body.classList.add("dragging");
-};
-document.ondragleave = () => document.body.classList.remove("dragging");
-document.ondrop = document.onpaste = (event) => {
-  const [file] = (event.dataTransfer ?? event.clipboardData).files;
-  const { tool, for: card } = (event.type === "drop" && event.target.closest?.("[data-tool], [data-for]")?.dataset) || {};
-  document.body.classList.remove("dragging");
-  if (file || event.type === "drop") event.preventDefault();
-  if (file) (USES[tool ?? card] ?? USES.photo)(file);
-};
 
 session.act(async () => {
   let problem = null;
@@ -274,3 +244,11 @@ session.act(async () => {
   await load(await (await call("example.jpg")).blob(), "An example");
   if (problem) throw problem;
 }, { words: "Finding the room…" });
+
+// A picture that is dropped on the Floor or the Furnish tool is for that tool. Anywhere else it is a new photo.
+takeFiles(([file], target) => {
+  const { tool, for: card } = target.closest?.("[data-tool], [data-for]")?.dataset ?? {};
+  const picker = { floor: floors, furnish: furniture }[tool ?? card];
+  if (picker) picker.add(file);
+  else open(file, file.name);
+});

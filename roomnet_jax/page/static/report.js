@@ -17,6 +17,10 @@ function spread(range, units, write) {
   return `${low.replace(/ (m|m²|ft²)$/, "")} to ${high}`;
 }
 
+export function sizeCell(value, range, units, write, start = "") {
+  return element("td", start + write(value, units), element("small", spread(range, units, write)));
+}
+
 export function inWords(value, range, units) {
   const ends = spread(range, units, length);
   return ends ? `${length(value, units)} (${ends})` : length(value, units);
@@ -44,7 +48,7 @@ export function notices({ warnings, reasons }) {
 
 export function quote(layout, units) {
   if (!layout.walls || layout.scale === "unknown") return [];
-  const cell = (value, range, write, start = "") => element("td", start + write(value, units), element("small", spread(range, units, write)));
+  const cell = (value, range, write, start) => sizeCell(value, range, units, write, start);
   const rows = [element("tr", ...["In view", "Width", "Area", "To paint"].map((name) => element("th", name)))];
   for (const wall of layout.walls) {
     const start = wall.left_end === "corner" && wall.right_end === "corner" ? "" : "≥ ";
@@ -67,6 +71,10 @@ export function quote(layout, units) {
   return [element("caption", `≥ marks what goes on out of view.${doubt}`), ...rows];
 }
 
+export function roomKey({ gl }) {
+  return [gl ? "Drag or use the arrow keys to turn it. Scroll, pinch or press + to come nearer." : "The 3D room needs WebGL, which is off in this browser."];
+}
+
 export function key(view, keys, units) {
   const [near, far] = keys.depth_m?.map((metres) => length(metres, units)) ?? ["near", "far"];
   const colours = {
@@ -75,7 +83,6 @@ export function key(view, keys, units) {
     depth: { [near]: "#fde725", between: "#21918c", [far]: "#440154" },
     normals: { "faces up": "#80ff80", down: "#800080", right: "#ff8080", left: "#008080", you: "#8080ff" },
   }[view];
-  if (view === "room") return ["Drag or use the arrow keys to turn it. Scroll, pinch or press + to come nearer."];
   return Object.entries(colours ?? {}).map(([name, colour]) => {
     const patch = element("i");
     patch.style.background = colour;

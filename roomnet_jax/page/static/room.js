@@ -1,14 +1,12 @@
-// The 3D room: each piece of the layout, with the picture projected onto it from the photo's camera.
+// The 3D room, which turns and zooms.
 
 const VERTEX = `
-  attribute vec3 point; uniform mat4 view, photo; varying vec3 place;
-  void main() { place = (photo * vec4(point, 1)).xyz; gl_Position = view * vec4(point, 1); }`;
+  attribute vec3 point, inPicture; uniform mat4 view; varying vec3 place;
+  void main() { place = inPicture; gl_Position = view * vec4(point, 1); }`;
 const FRAGMENT = `
   precision highp float; uniform sampler2D picture; varying vec3 place;
   void main() { gl_FragColor = texture2D(picture, place.xy / place.z); }`;
-// The eye stays in front of the room, so it always sees the walls' faces.
-const MOST_TURN = 1.0, TILTS = [-0.15, 1.3], ZOOMS = [0.45, 2.2];
-const START = { turn: 0, tilt: 0.3, zoom: 1 };
+const TILTS = [-0.15, 1.3], ZOOMS = [0.45, 2.2];
 const KEYS = {
   ArrowLeft: [-0.1, 0, 1], ArrowRight: [0.1, 0, 1], ArrowUp: [0, -0.1, 1], ArrowDown: [0, 0.1, 1], "+": [0, 0, 0.9], "-": [0, 0, 1.1],
 };
@@ -18,8 +16,9 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const byColumns = (rows) => [0, 1, 2, 3].flatMap((column) => rows.map((row) => row[column]));
 
 export class RoomView {
-  constructor(canvas) {
-    this.canvas = canvas;
+  // The eye starts `tilt` above the level, and turns by up to `mostTurn` each way.
+  constructor(canvas, { mostTurn, tilt }) {
+    Object.assign(this, { canvas, mostTurn, start: { turn: 0, tilt, zoom: 1 }, parts: [] });
     const gl = (this.gl = canvas.getContext("webgl", { preserveDrawingBuffer: true }));
     this.reset();
     if (!gl) return;
@@ -33,11 +32,11 @@ export class RoomView {
     gl.linkProgram(this.program);
     gl.useProgram(this.program);
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
-    gl.enableVertexAttribArray(0);
-    gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
-    gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
-    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
-    for (const wrap of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D, wrap, gl.CLAMP_TO_EDGE);
+    for (const [i, name] of ["point", "inPicture"].entries()) {
+      const attribute = gl.getAttribLocation(this.program, name);
+      gl.enableVertexAttribArray(attribute);
+      gl.vertexAttribPointer(attribute, 3, gl.FLOAT, false, 24, 12 * i);
+    }
     gl.enable(gl.DEPTH_TEST);
 
     const pointers = new Map();
@@ -64,41 +63,36 @@ export class RoomView {
   }
 
   move(right, down, farther) {
-    this.turn = clamp(this.turn - right, -MOST_TURN, MOST_TURN);
+    this.turn = clamp(this.turn - right, -this.mostTurn, this.mostTurn);
     this.tilt = clamp(this.tilt + down, ...TILTS);
     this.zoom = clamp(this.zoom * farther, ...ZOOMS);
     this.draw();
   }
 
   reset() {
-    Object.assign(this, START);
+    Object.assign(this, this.start);
     this.draw();
   }
 
-  show(layout, picture) {
-    const gl = this.gl, { K, world_to_camera: pose, yaw_deg } = layout.camera;
+  // parts.js says what a part is.
+  show(parts, heading) {
+    const gl = this.gl, points = parts.flatMap((part) => part.points);
     if (!gl) return;
-    const fan = ({ polygon }) => polygon.slice(2).flatMap((corner, i) => [polygon[0], polygon[i + 1], corner]);
-    const below = [...(layout.floor?.pieces ?? []), ...layout.walls.map((wall) => wall.plane)].flatMap(fan);
-    const points = [...below, ...(layout.ceiling?.pieces ?? []).flatMap(fan)];
-    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(points.flat()), gl.STATIC_DRAW);
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGB, gl.RGB, gl.UNSIGNED_BYTE, picture);
-
-    const projection = K.map((row) => [0, 1, 2, 3].map((column) => dot(row, pose.map((each) => each[column]))));
-    const sizes = [layout.image.width, layout.image.height];
-    const toPicture = sizes.map((size, axis) => projection[axis].map((each, i) => (each + projection[2][i] / 2) / size));
-    gl.uniformMatrix4fv(gl.getUniformLocation(this.program, "photo"), false, byColumns([...toPicture, projection[2], [0, 0, 0, 1]]));
+    const vertices = parts.flatMap((part) => part.points.flatMap((point, i) => [...point, ...part.places[i]]));
+    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(vertices), gl.STATIC_DRAW);
+    for (const { texture } of this.parts) gl.deleteTexture(texture);
+    this.parts = parts.map((part) => ({ count: part.points.length, texture: textureOf(gl, part.picture) }));
 
     const along = (axis) => points.map((point) => point[axis]);
     this.centre = [0, 1, 2].map((axis) => (Math.min(...along(axis)) + Math.max(...along(axis))) / 2);
     this.radius = Math.max(...points.map((point) => Math.hypot(...point.map((each, i) => each - this.centre[i]))));
-    Object.assign(this, { heading: (yaw_deg * Math.PI) / 180, count: points.length });
+    this.heading = heading;
     this.draw();
   }
 
   draw() {
     const { gl, canvas } = this;
-    if (!this.count || !canvas.clientWidth) return;
+    if (!this.parts.length || !canvas.clientWidth) return;
     [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((side) => side * devicePixelRatio);
     const turn = this.heading + this.turn, [sin, cos] = [Math.sin(this.tilt), Math.cos(this.tilt)];
     const back = [Math.sin(turn) * cos, sin, Math.cos(turn) * cos], right = [Math.cos(turn), 0, -Math.sin(turn)];
@@ -112,9 +106,22 @@ export class RoomView {
     gl.viewport(0, 0, canvas.width, canvas.height);
     gl.clearColor(0.16, 0.18, 0.2, 1);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
-    // Seen from outside, the ceiling and the near walls would hide the room. The polygons run clockwise from inside.
+    // Seen from outside, the ceiling and the near walls would hide the room.
     gl.enable(gl.CULL_FACE);
-    gl.cullFace(gl.FRONT);
-    gl.drawArrays(gl.TRIANGLES, 0, this.count);
+    let first = 0;
+    for (const { count, texture } of this.parts) {
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+      gl.drawArrays(gl.TRIANGLES, first, count);
+      first += count;
+    }
   }
+}
+
+function textureOf(gl, picture) {
+  const texture = gl.createTexture();
+  gl.bindTexture(gl.TEXTURE_2D, texture);
+  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
+  for (const wrap of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D, wrap, gl.CLAMP_TO_EDGE);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGB, gl.RGB, gl.UNSIGNED_BYTE, picture);
+  return texture;
 }

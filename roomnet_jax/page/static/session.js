@@ -1,17 +1,15 @@
-// The work on one photo. What is shown follows from `state` alone, and so does every download.
+// The work on one photo, or on one room. What is shown follows from `state` alone, and so does every download.
 
-import { get, json } from "./server.js";
-
-const NEW = { known: {}, edits: [], points: [], selected: -1, past: [], future: [] };
-const KEPT = ["id", "view", "tool", "units", ...Object.keys(NEW)];
-const PICTURES = { plan: "shown-plan.svg", room: "shown-photo.jpg" };
-const MOST_STEPS = 100, SHOWN_SIZE = 1400;
+const MOST_STEPS = 100;
 
 export class Session {
-  // `on.shown` gets the new picture, `on.busy` words or null, and `on.error` a message or null.
-  constructor(on) {
-    this.state = { id: null, view: "layout", tool: "measure", units: "metres", ...NEW };
-    Object.assign(this, { on, queue: Promise.resolve(), waiting: 0, last: null, gesture: null });
+  // `on.fetch` gets the next state and the last, and returns what it adds to the next. `on.shown` gets the last one.
+  // `on.busy` gets words or null, and `on.error` a message or null.
+  // `undone` is the part of a new state that Undo follows, `blank` the rest of it, and `settings` outlast it.
+  constructor(on, { undone, blank = {}, settings }) {
+    Object.assign(this, { on, undone, blank: { ...undone, ...blank, past: [], future: [] } });
+    this.state = { id: null, ...settings, ...this.blank };
+    Object.assign(this, { kept: Object.keys(this.state), queue: Promise.resolve(), waiting: 0, last: null, gesture: null });
   }
 
   // Each action starts from the state that the one before it left. Of a gesture's, only the newest need be done.
@@ -32,8 +30,8 @@ export class Session {
     });
   }
 
-  // For an action on the photo that is in view now. It is dropped if another photo has arrived first.
-  actOnPhoto(work, options) {
+  // For an action on what is in view now. It is dropped if another photo or room has arrived first.
+  actOnShown(work, options) {
     const { id } = this.state;
     if (id) this.act(() => this.state.id === id && work(), options);
   }
@@ -41,21 +39,9 @@ export class Session {
   // The state changes only once all of the new one has arrived.
   async show(changes = {}) {
     const before = this.state, next = { ...before, ...changes };
-    if (next.id !== before.id || next.known !== before.known) {
-      [next.layout, next.keys] = await Promise.all([json("layout.json", next), json("keys.json", next)]);
-    }
-    const { camera, image, scale } = next.layout;
-    if (!camera && ["plan", "room", "depth"].includes(next.view)) next.view = "layout";
-    const isClose = next.view === "photo" && next.id === before.id && this.on.isZoomed() && Math.max(image.width, image.height) > SHOWN_SIZE;
-    const name = isClose ? "edited.jpg" : (PICTURES[next.view] ?? `shown-${next.view}.jpg`);
-    const canMeasure = next.tool === "measure" && next.points.length === 2 && scale !== "unknown";
-    const [picture, measured] = await Promise.all([
-      get(name, next).then((response) => response.blob()),
-      canMeasure ? json("measure.json", next, { points: next.points.flat().join() }) : null,
-    ]);
-    this.state = { ...next, measured };
-    sessionStorage.setItem(location.pathname, JSON.stringify(this.state, (key, value) => (key ? value : pick(value, KEPT))));
-    await this.on.shown(picture, before);
+    this.state = { ...next, ...(await this.on.fetch(next, before)) };
+    sessionStorage.setItem(location.pathname, JSON.stringify(pick(this.state, this.kept)));
+    await this.on.shown(before);
   }
 
   // A change that can be undone. All of one gesture's are one step.
@@ -73,15 +59,11 @@ export class Session {
   }
 
   get step() {
-    return pick(this.state, ["known", "edits", "selected"]);
-  }
-
-  get hasWork() {
-    return this.state.edits.length > 0 || Object.keys(this.state.known).length > 0;
+    return pick(this.state, Object.keys(this.undone));
   }
 
   start(id) {
-    return this.show({ id, ...NEW, known: {} });
+    return this.show({ id, ...structuredClone(this.blank) });
   }
 
   // What this tab held before it was reloaded, if anything.

@@ -33,7 +33,9 @@ class SceneTask:
             raise RoomNetError(f"model.input_size and data.input_size must be multiples of {PATCH}.")
         if not (shape.depth and shape.heads and config.steps) or shape.depth % 4 or shape.width % shape.heads:
             raise RoomNetError("steps must be above 0, model.depth a multiple of 4, and model.width of model.heads.")
-        self._network = SceneNetwork(shape, True, config.drop_path, common.compute_type(config.machine))
+        self._network = SceneNetwork(
+            shape, True, config.drop_path, common.compute_type(config.machine), remat=config.machine.remat
+        )
         if self._network.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":
             self._network = self._network.clone(dtype=jnp.float32, dot_general=products.dot_general)
         self._start = starting_params(config, shape)
@@ -47,7 +49,8 @@ class SceneTask:
         self.epoch_size = len(self.samples)
 
     def initialise(self, key: Array) -> Variables:
-        params = self._network.clone(train=False).init(key, jnp.zeros((1, PATCH, PATCH, 3)), jnp.ones(1))["params"]
+        initialise = jax.jit(self._network.clone(train=False).init)
+        params = initialise(key, jnp.zeros((1, PATCH, PATCH, 3)), jnp.ones(1))["params"]
         return {"params": common.start_from(params, self._start, self._config.start_from or "DINOv2")}
 
     def loss(self, variables: Variables, batch: Sample, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:

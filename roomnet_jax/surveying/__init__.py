@@ -1,0 +1,1 @@
+"""A whole room from a 360° panorama, or from photos taken while turning."""
