@@ -120,7 +120,7 @@ def input_wait(config_name: str, steps: int = 40) -> None:
     config.data.update(train=(("rendered/small", 2),), validation=("rendered/small",))
     task, optimiser = RoomNetTask(config), make_optimiser(config.optimiser, 1000)
     state, step = (
-        jax.jit(lambda: initial_state(task, optimiser, 0), out_shardings=shardings()[0])(),
+        initial_state(task, optimiser, 0),
         make_step(task, optimiser, 0),
     )
     data = batches(task.samples, config.batch_size, 0, range(steps + 1))

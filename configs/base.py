@@ -16,7 +16,8 @@ def machine() -> dict[str, Any]:
         "data_dir": "",  # By default $TFDS_DATA_DIR, or ~/tensorflow_datasets.
         "encoder_dir": "",  # A folder with the frozen encoder's weights, in place of a download.
         "dtype": "",  # By default bfloat16 on a GPU or TPU, and float32 on a CPU.
-        "remat": True,  # RoomNet recomputes activations in the backward pass, to save memory.
+        "remat": True,  # Recomputes activations in the backward pass, to save memory.
+        "most_per_device": 0,  # Above 0, a device takes its share of a batch in pieces of up to this many.
         "log_every": 20,
         "distributed": False,  # Several hosts that JAX can find by itself.
         "coordinator": "",  # Several hosts by hand: HOST:PORT of host 0, their number, and this one's.

@@ -24,7 +24,12 @@ def main(arguments: Sequence[str]) -> int:
         if own.task == "scene":
             own.encoder.repository = ""
     loop.train(make_task(own), config, folder)
-    print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
+    if config.task == "segmentation":
+        print(f"Done. Start a RoomNet from it with: --config.start_from={folder}")
+    elif ":" in config.task or "network" in config:
+        print(f"Done. The model is in {folder / 'model'}")
+    else:
+        print(f"Done. Try it with: roomnet predict PHOTO --model {folder} --out results")
     return 0
 
 
@@ -32,17 +37,25 @@ def _task_class(config: Any) -> Callable[[Any], Any]:
     from roomnet_jax.models.edges.task import EdgeTask
     from roomnet_jax.models.frozen.task import FrozenTask
     from roomnet_jax.models.normals.task import StageTask
+    from roomnet_jax.models.refiner.task import RefinerTask
+    from roomnet_jax.models.roomnet.segmentation import SegmentationTask
     from roomnet_jax.models.roomnet.task import RoomNetTask
+    from roomnet_jax.models.scene.model import SceneModel
     from roomnet_jax.models.scene.training.task import SceneTask
+    from roomnet_jax.training.common import named
 
     tasks: dict[str, Callable[[Any], Any]] = {
         "scene": SceneTask,
         "layout": FrozenTask if "encoder" in config.get("model", ()) else RoomNetTask,
+        "segmentation": SegmentationTask,
         "normal_stage": lambda config: StageTask(config, _room_fitter),
         "edges": EdgeTask,
+        "refiner": lambda config: RefinerTask(config, SceneModel.load().materials),
     }
+    if ":" in config.task:
+        return named(config, "task")
     if config.task not in tasks:
-        raise RoomNetError(f"config.task is one of {', '.join(tasks)}, not {config.task}.")
+        raise RoomNetError(f"config.task is MODULE:NAME, or one of {', '.join(tasks)}, and not {config.task}.")
     return tasks[config.task]
 
 

@@ -11,6 +11,8 @@ from roomnet_jax import load
 from roomnet_jax.errors import needs_extra
 from roomnet_jax.io import buckets
 
+_SHIPPED = Path("shipped")
+
 
 def prepare(args: argparse.Namespace) -> int:
     with needs_extra("train"):
@@ -26,22 +28,28 @@ def prepare(args: argparse.Namespace) -> int:
 def evaluate(args: argparse.Namespace) -> int:
     with needs_extra("train"):
         from roomnet_jax.datasets import catalogue
-        from roomnet_jax.evaluation import baseline, predictions
+        from roomnet_jax.evaluation import baseline, comparison, predictions
         from roomnet_jax.evaluation import evaluate as scoring
 
     if args.source:
         catalogue.prepare(args.name, args.source, args.data_dir)
     split = args.split or catalogue.default_split(args.name, args.data_dir)
     examples = catalogue.load(args.name, split, args.data_dir)
-    predict: Callable[..., Any]
+    subjects: dict[str, Any]
     if args.predictions:
-        subject, predict = str(args.predictions), functools.partial(predictions.from_folder, args.predictions)
+        subjects = {str(args.predictions): functools.partial(predictions.from_folder, args.predictions)}
     elif args.baseline:
-        subject, predict = "The training mean", baseline.mean_answer(catalogue.load(args.name, "train", args.data_dir))
+        subjects = {"The training mean": baseline.mean_answer(catalogue.load(args.name, "train", args.data_dir))}
     else:
-        subject = f"{args.model or 'The shipped model'}" + (f" with the {args.decoder} decoder" if args.decoder else "")
-        predict = _answers_of(args.model, args.encoder, args.decoder)
-    print(scoring.evaluate(examples, predict, f"{subject}, on {args.name} {split}", args.report))
+        models = args.model or [_SHIPPED]
+        runs = (None if each == _SHIPPED and not each.exists() else each for each in models)
+        subjects = {str(each or "The shipped model"): _answers_of(each, args.encoder, args.decoder) for each in runs}
+    title = f" with the {args.decoder} decoder" * bool(args.decoder) + f", on {args.name} {split}"
+    if len(subjects) > 1:
+        print(comparison.compare(examples, subjects, f"{len(subjects)} models{title}", args.report))
+    else:
+        [(subject, predict)] = subjects.items()
+        print(scoring.evaluate(examples, predict, subject + title, args.report))
     if catalogue.is_folder(args.name) and not args.split and split != "all":
         print(f"Scored only the {split} split, which training leaves out. For every photo, add --split all.")
     print(f"The report is in {args.report}")

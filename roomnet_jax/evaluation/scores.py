@@ -66,7 +66,11 @@ def summarise(scores: Sequence[Score]) -> dict[str, Interval]:
     for measure in MEASURES:
         values = np.array([getattr(each, measure) for each in scores])
         if len(values := values[~np.isnan(values)]):
-            means = np.random.default_rng(0).choice(values, (2000, len(values))).mean(1)
-            low, high = np.percentile(means, (2.5, 97.5)).tolist()
-            summary[measure] = Interval(float(values.mean()), low, high, len(values))
+            summary[measure] = interval(values.tolist())
     return summary
+
+
+def interval(values: Sequence[float]) -> Interval:
+    means = np.random.default_rng(0).choice(values, (2000, len(values))).mean(1)
+    low, high = np.percentile(means, (2.5, 97.5)).tolist()
+    return Interval(float(np.mean(values)), low, high, len(values))

@@ -1,5 +1,6 @@
 """What the tasks share."""
 
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,15 @@ def compute_type(machine: ConfigDict) -> Any:
     if dtype not in ("float32", "bfloat16"):
         raise RoomNetError(f"machine.dtype is float32 or bfloat16, not {dtype}.")
     return jnp.dtype(dtype)
+
+
+def named(config: ConfigDict, field: str) -> Any:
+    """The class that a field gives as MODULE:NAME."""
+    try:
+        return pkgutil.resolve_name(config[field])
+    except (ImportError, AttributeError, ValueError) as error:
+        advice = "Give it as MODULE:NAME, for a module in this folder or on Python's path."
+        raise RoomNetError(f"config.{field}, {config[field]}, cannot be found: {error}. {advice}") from error
 
 
 def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:

@@ -1,7 +1,6 @@
 """The training loop: it resumes, steps, logs, validates, checkpoints and exports."""
 
 import contextlib
-import functools
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,12 @@ import tqdm
 from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.io import model_files
+from roomnet_jax.io import buckets, model_files
 from roomnet_jax.training import checkpoints
 from roomnet_jax.training import workdir as folders
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
-from roomnet_jax.training.step import State, initial_state, make_step, shardings
+from roomnet_jax.training.step import State, initial_state, make_step
 from roomnet_jax.training.task import Task
 
 
@@ -30,18 +29,20 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> State:
     with contextlib.ExitStack() as stack:
         stack.enter_context(folders.claimed(workdir, config))
         manager = stack.enter_context(checkpoints.open_manager(workdir))
-        initialise = functools.partial(initial_state, task, optimiser, config.seed)
-        state = checkpoints.restore_latest(manager, jax.jit(initialise, out_shardings=shardings()[0])())
+        state = checkpoints.restore_latest(manager, initial_state(task, optimiser, config.seed))
         start = manager.latest_step() or 0
         if start >= steps and is_leader:
             print(f"{workdir} had all its {steps} steps already. To train anew, name another folder with --workdir.")
             if not (workdir / "model" / model_files.FILE_NAME).exists():
                 task.export(jax.device_get(state["variables"]), workdir / "model")
-        board = tensorboardX.SummaryWriter(str(workdir / "logs"), purge_step=start + 1, write_to_disk=is_leader)
+        logs = buckets.local(workdir) / "logs"
+        if is_leader:
+            stack.callback(_upload, logs, workdir)
+        board = tensorboardX.SummaryWriter(str(logs), purge_step=start + 1, write_to_disk=is_leader)
         stack.enter_context(board)
         bar = stack.enter_context(tqdm.tqdm(total=steps, initial=start, unit="step", disable=not is_leader))
 
-        train_step, recent = make_step(task, optimiser, config.seed), []
+        train_step, recent = make_step(task, optimiser, config.seed, config.machine.most_per_device), []
         data = batches(task.samples, config.batch_size, config.seed, range(start, steps))
         for step, (batch, valid) in enumerate(data, start + 1):
             state, scalars = train_step(state, batch, valid)
@@ -64,8 +65,15 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> State:
                 _validate(task, variables, step, board, bar)
                 if is_leader:  # First, so that the model is never older than the last checkpoint.
                     task.export(variables, workdir / "model")
+                    _upload(logs, workdir)
                 checkpoints.save(manager, step, state)
     return state
+
+
+def _upload(logs: Path, workdir: Path) -> None:
+    """TensorBoard's own way to a bucket needs a default project, which signing in does not give."""
+    for path in logs.glob("*") if buckets.is_remote(workdir) else ():
+        buckets.upload(path, workdir / "logs" / path.name)
 
 
 def _check_finite(subject: str, values: Any, step: int, last_saved: int | None) -> None:

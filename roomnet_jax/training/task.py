@@ -23,7 +23,8 @@ class Task(Protocol):
     """Each is a tree of arrays. The loop shuffles and stacks them."""
     epoch_size: int
 
-    def initialise(self, key: Array) -> Variables: ...
+    def initialise(self, key: Array) -> Variables:
+        """It is not compiled as a whole, since trained weights to start from would be compiled in as constants."""
 
     def loss(self, variables: Variables, batch: Any, valid: Array, key: Array) -> tuple[dict[str, Array], Variables]:
         """The loss's terms for each sample, and the updated collections. Rows that are not `valid` are padding."""

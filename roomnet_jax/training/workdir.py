@@ -89,7 +89,8 @@ def _trained_on(workdir: Path) -> dict[str, str]:
 
 def _data_digests(config: ConfigDict) -> dict[str, str]:
     """Of the user's labelled folders. A prepared data set does not change."""
-    names = {name for name, _ in config.data.train} | set(config.data.validation)
+    data = config.get("data", {})  # A user's own task may have none.
+    names = {name for name, _ in data.get("train", ())} | set(data.get("validation", ()))
     return {name: catalogue.folder_digest(name) for name in sorted(names) if catalogue.is_folder(name)}
 
 

@@ -4,11 +4,12 @@ import dataclasses
 import zipfile
 
 import cv2
+import jax
 import numpy as np
 import pytest
 import trimesh
 
-from roomnet_jax import RoomNetError, cli
+from roomnet_jax import RoomNetError, cli, main, predict
 from roomnet_jax.datasets import catalogue
 from roomnet_jax.datasets.houses import rooms
 from roomnet_jax.datasets.houses.building import stairs
@@ -22,6 +23,10 @@ from roomnet_jax.geometry.camera import cell_centres
 from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.directions import angles
 from roomnet_jax.geometry.shell import PlaneId
+from roomnet_jax.io.photos import EXAMPLE
+from roomnet_jax.models.roomnet import spec
+from roomnet_jax.models.roomnet.task import RoomNetTask
+from roomnet_jax.training import flags
 
 SIDE = 96
 SIZES = {"Sofa": (200, 80, 90), "Chair": (45, 90, 50), "Teapot": (20, 15, 12), "Motorway": (900, 10, 900)}
@@ -123,3 +128,23 @@ def test_a_folder_without_furniture_gets_a_plain_message(tmp_path):
     (tmp_path / "a.sh3f").write_text("not a library")
     with pytest.raises(RoomNetError, match=r"a\.sh3f is damaged"):
         read_library(tmp_path)
+
+
+@pytest.mark.slow
+def test_houses_pretrain_a_roomnet_and_train_a_refiner(source, tmp_path):
+    catalogue.prepare("houses/tiny", source, tmp_path)
+    for name in ("segmentation", "refiner"):
+        main.main(
+            [
+                f"--config=configs/{name}.py:tiny",
+                f"--workdir={tmp_path / name}",
+                f"--config.machine.data_dir={tmp_path}",
+            ]
+        )
+
+    config, _ = flags.parse(["--config=configs/mred.py:tiny", f"--config.start_from={tmp_path / 'segmentation'}"])
+    started, pretrained = RoomNetTask(config).initialise(jax.random.key(0)), spec.layers_of(tmp_path / "segmentation")
+    for block in ("enc4", "enc5", "dec5", "dec4"):
+        jax.tree.map(np.testing.assert_array_equal, *(each["params"]["core"][block] for each in (started, pretrained)))
+    own, shipped = (predict(EXAMPLE, model=model).repaint("teal") for model in (tmp_path / "refiner", None))
+    assert 0 < np.mean(own != shipped) < 0.2

@@ -1,5 +1,7 @@
 import json
+import re
 import runpy
+import shutil
 
 import numpy as np
 import pytest
@@ -110,3 +112,14 @@ def test_depth_and_classes_by_hand():
     classes.add(truth, np.uint8([[1, 7, 1, 5, 1, 1]]))
     assert list(depth.summary().values()) == pytest.approx([20, 100 * 0.3 / 1.1 / 3, 200 / 3], rel=1e-5)
     assert classes.summary() == {"class_accuracy": 50, "wall_iou": 25, "openings_taken_for_wall": 50}
+
+
+def test_several_models_get_one_table_with_paired_differences(evaluate, tiny_run, tmp_path, capsys):
+    shutil.copytree(tiny_run / "model", "copy")
+    alone = evaluate("--model", "copy")["pixel_error"]
+    assert cli.main(["evaluate", "rendered/tiny", f"--model={tiny_run}", "--model=copy", "--model=shipped"]) == 0
+    _, copy, shipped = (
+        re.split("  +", line) for line in capsys.readouterr().out.splitlines() if "pixel_error " in line
+    )
+    assert float(copy[2]) == alone and copy[4:6] == ["+0.00", "+0.00 to +0.00"]
+    assert float(shipped[4]) == pytest.approx(float(shipped[2]) - alone, abs=0.02) and float(shipped[5].split()[-1]) < 0

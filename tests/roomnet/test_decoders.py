@@ -24,7 +24,7 @@ def perfect(example):
     for each in (example, views.mirror(example)):
         truth = jax.tree.map(np.float32, dense.targets(each, 40))
         room = RoomMaps(np.log(truth.room.classes + 1e-6), logit(truth.room.edges), truth.room.normals)
-        heatmaps = np.asarray(gaussians(keypoint_targets(each, 40).keypoints[None], 40, 5))[0]
+        heatmaps = np.asarray(gaussians(keypoint_targets(each.layout, 40).keypoints[None], 40, 5))[0]
         passes.append(
             FrozenOutputs(heatmaps, 20 * np.eye(11)[0], DenseOutputs(room, truth.normals, logit(truth.furniture)))
         )

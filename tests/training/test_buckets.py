@@ -12,7 +12,6 @@ from etils.epath import backend, gpath
 from fsspec.implementations.dirfs import DirFileSystem
 from orbax.checkpoint._src.path import gcs_utils
 from PIL import Image
-from tensorboardX import record_writer
 
 from roomnet_jax import RoomNetError, cli, main
 from roomnet_jax.datasets import catalogue
@@ -33,20 +32,12 @@ def bucket(tmp_path, monkeypatch):
         def _join(self, path):
             return stored(path)
 
-    class Logs:
-        def directory_check(self, address):
-            Path(stored(address)).mkdir(parents=True, exist_ok=True)
-
-        def open(self, address):
-            return Path(stored(address)).open("wb")
-
     storage = Storage(str(store), fsspec.filesystem("file"))
     monkeypatch.setattr(socket.socket, "connect", None)
     monkeypatch.setattr(gpath, "_is_tf_installed", lambda: False)
     monkeypatch.setattr(backend.fsspec_backend, "_get_filesystem", lambda _: storage)
     monkeypatch.setattr(gcs_utils, "_get_bucket_info", lambda _: gcs_utils._BucketInfo())
     monkeypatch.setattr(gcs_utils, "get_kvstore_for_gcs", lambda address: {"driver": "file", "path": stored(address)})
-    monkeypatch.setitem(record_writer.REGISTERED_FACTORIES, "gs", Logs())
     monkeypatch.setenv("XDG_CACHE_HOME", str(machine))
     monkeypatch.setenv("HOME", str(machine))
     monkeypatch.chdir(tmp_path)

@@ -15,7 +15,11 @@ from roomnet_jax.training.optimisers import make_optimiser
 from roomnet_jax.training.step import initial_state, make_step
 
 FILES = sorted(path.stem for path in (Path(__file__).parents[2] / "configs").glob("[a-z]*.py"))
-VARIANTS = [name for name in FILES if not name.startswith(("base", "pretrained", "finetune", "normals", "scene"))]
+VARIANTS = [
+    name
+    for name in FILES
+    if not name.startswith(("base", "pretrained", "finetune", "normals", "refiner", "scene", "segmentation"))
+]
 
 
 @pytest.mark.parametrize("name", [*VARIANTS, "pretrained"])
@@ -26,7 +30,7 @@ def test_every_config_takes_a_step_that_moves_every_kernel(name):
         (FrozenTask if name == "pretrained" else RoomNetTask)(config),
         make_optimiser(config.optimiser, 100),
     )
-    state = jax.jit(lambda: initial_state(task, optimiser, 0))()
+    state = initial_state(task, optimiser, 0)
     before = jax.tree.map(np.array, state["variables"]["params"])
     state, scalars = make_step(task, optimiser, 0)(state, *next(batches(task.samples, 4, 0, range(1))))
     assert np.isfinite(scalars["loss"])

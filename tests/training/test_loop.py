@@ -2,6 +2,8 @@ import json
 import shutil
 import signal
 import socket
+import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags, loop
 from roomnet_jax.training.batches import batches
 from roomnet_jax.training.optimisers import make_optimiser
+from roomnet_jax.training.step import initial_state, make_step
 from roomnet_jax.training.task import Validation
 from roomnet_jax.training.workdir import check
 
@@ -247,3 +250,30 @@ def test_tensorboard_gets_scalars_and_heatmaps(tiny_run):
     [events] = (tiny_run / "logs").iterdir()
     for tag in (b"train/loss", b"validation/tiny/pixel_error", b"heatmaps/tiny", b"\x89PNG"):
         assert tag in events.read_bytes()
+
+
+class Regression(Line):
+    def initialise(self, key):
+        return {"params": {"w": np.float32(1)}}
+
+    def loss(self, variables, batch, valid, key):
+        return {"miss": (variables["params"]["w"] * batch - 3) ** 2}, {}
+
+
+def test_a_batch_in_pieces_gives_the_whole_batchs_step():
+    batch, valid, optimiser = np.arange(6.0), np.arange(6) < 5, optax.sgd(0.1)
+    for most in (0, 4, 1):
+        state, scalars = make_step(Regression(), optimiser, 0, most)(
+            initial_state(Regression(), optimiser, 0), batch, valid
+        )
+        # The misses are -3, -2, -1, 0 and 1.
+        assert scalars["loss"] == pytest.approx(3) and state["variables"]["params"]["w"] == pytest.approx(1, abs=1e-6)
+        state, _ = make_step(Regression(), optimiser, 0, most)(state, batch + 1, valid)
+        assert state["variables"]["params"]["w"] == pytest.approx(1 - 0.1 * 2 * 10 / 5)
+
+
+def test_a_config_names_its_own_task(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "own_task", types.SimpleNamespace(Task=lambda config: Line()))
+    changes = "--config.task=own_task:Task", "--config.optimiser.name=sgd", "--config.optimiser.learning_rate=1.0"
+    assert main.main(["--config=configs/mred.py:tiny", f"--workdir={tmp_path}", *changes]) == 0
+    assert float((tmp_path / "model" / "w").read_text()) < -4

@@ -83,7 +83,7 @@ class EdgeTask:
         return [each for group in common.in_memory(cut, f"Cutting {name}") for each in group]
 
     def initialise(self, key: Array) -> Variables:
-        return dict(self._model.init(key, jnp.zeros((1, strips.ROWS, COLUMNS, 3)), jnp.zeros(1, int)))
+        return dict(jax.jit(self._model.init)(key, jnp.zeros((1, strips.ROWS, COLUMNS, 3)), jnp.zeros(1, int)))
 
     def _losses(self, variables: Variables, batch: Sample, key: Array, train: bool) -> Array:
         cut, offsets = _shifted(batch, key, train)

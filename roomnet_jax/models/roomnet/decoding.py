@@ -9,7 +9,7 @@ from roomnet_jax.geometry.room_types import ROOM_TYPES
 
 
 def keypoint_layout(
-    heatmaps: Float[np.ndarray, "rows columns 48"], room_type: int, size: tuple[int, int], refine: bool
+    heatmaps: Float[np.ndarray, "rows columns 48"], room_type: int, size: tuple[int, int], refine: bool = False
 ) -> Layout:
     """The paper's decoder: the maximum of each of the type's heatmaps."""
     own = np.moveaxis(heatmaps[..., ROOM_TYPES[room_type].channels], -1, 0)

@@ -24,6 +24,7 @@ from roomnet_jax.models.roomnet.spec import DECODERS, ModelSpec
 class RoomNetModel:
     spec: ModelSpec
     variables: dict[str, Any] = dataclasses.field(repr=False)
+    network: type[RoomNet] = dataclasses.field(default=RoomNet, kw_only=True)
 
     @classmethod
     def load(cls, location: Path) -> "RoomNetModel":
@@ -41,7 +42,9 @@ class RoomNetModel:
 
     def forward(self, photo: Photo, mirrored: bool = False) -> Any:
         """The network's outputs at every time step, for a batch of one."""
-        return jax.device_get(_apply(self.variables, self.square(photo, mirrored), shape=self.spec.architecture))
+        return jax.device_get(
+            _apply(self.variables, self.square(photo, mirrored), shape=self.spec.architecture, network=self.network)
+        )
 
     def square(self, photo: Photo, mirrored: bool) -> np.ndarray:
         square = photos.resize(photo, (self.spec.input_size,) * 2)[None]
@@ -64,5 +67,5 @@ def decode(plain: Any, mirrored: Any, size: tuple[int, int]) -> dict[str, Layout
 
 
 @compilation.jit(Outputs)
-def _apply(variables: dict[str, Any], images: Any, shape: Architecture) -> Any:
-    return RoomNet(shape).apply(variables, images)
+def _apply(variables: dict[str, Any], images: Any, shape: Architecture, network: type[RoomNet]) -> Any:
+    return network(shape).apply(variables, images)

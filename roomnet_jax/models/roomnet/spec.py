@@ -11,6 +11,7 @@ from roomnet_jax.io import model_files
 from roomnet_jax.models.roomnet.network import Architecture
 
 DECODERS = ("box", "refined", "argmax")
+_OWN_NETWORK = "network"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,10 +53,26 @@ class ModelSpec:
             raise RoomNetError(f"model.decoder must be one of {', '.join(DECODERS)}, not {self.decoder}.")
 
 
-def save(folder: Path, spec: ModelSpec, variables: dict[str, Any]) -> None:
-    model_files.save(folder, dataclasses.asdict(spec), variables)
+def save(folder: Path, spec: ModelSpec, variables: dict[str, Any], own_network: str | None = None) -> None:
+    model_files.save(folder, dataclasses.asdict(spec) | ({_OWN_NETWORK: own_network} if own_network else {}), variables)
 
 
-def load(location: Path, kind: type[ModelSpec] = ModelSpec) -> tuple[Any, dict[str, Any]]:
+def load(location: Path, kind: type[ModelSpec] = ModelSpec, has_network: bool = False) -> tuple[Any, dict[str, Any]]:
+    """A file never makes code run, so the caller must have any network of the user's own that it names."""
     with model_files.loading(location, model_files.ROOMNET) as (description, variables):
+        if _OWN_NETWORK in description and not has_network:
+            raise RoomNetError(
+                f"{location} is a run of {description[_OWN_NETWORK]}, which is not one of this package's networks. "
+                "Open it with roomnet_jax.load_network, and give that class."
+            )
         return msgspec.convert(description, kind), variables
+
+
+def layers_of(location: Path) -> dict[str, Any]:
+    """The variables to start a run from: another RoomNet's, or those that pretraining on segmentation gave."""
+    is_pretrained = model_files.kind_of(location) == model_files.SEGMENTATION
+    with model_files.loading(location, model_files.SEGMENTATION if is_pretrained else model_files.ROOMNET) as (
+        _,
+        layers,
+    ):
+        return layers

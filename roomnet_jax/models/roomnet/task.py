@@ -35,30 +35,31 @@ class RoomNetTask:
         self.network = self.make_network(
             train=True, dtype=common.compute_type(config.machine), remat=config.machine.remat
         )
-        self._start = spec.load(model_files.locate(config.start_from))[1] if config.start_from else None
+        self._start = spec.layers_of(model_files.locate(config.start_from)) if config.start_from else None
 
         views, self.epoch_size = common.training_views(config)
         self._validation = common.validation_sets(config, "layout")
         self.samples = self.make_samples(views)
 
     def make_network(self, **options: Any) -> RoomNet:
-        return RoomNet(self.spec.architecture, **options)
+        kind = common.named(self.config, "network") if "network" in self.config else RoomNet
+        return kind(self.spec.architecture, **options)
 
     def make_samples(self, views: grain.MapDataset[Example]) -> grain.MapDataset[Any]:
         def sample(view: Example) -> Sample:
             square = photos.resize(view.image, (self.spec.input_size,) * 2)
-            return Sample(square, loss.keypoint_targets(view, self.spec.grid))
+            return Sample(square, loss.keypoint_targets(view.layout, self.spec.grid))
 
         samples = views.map(sample)
         in_memory = self.config.data.in_memory
         return grain.MapDataset.source(common.in_memory(samples, "Preparing views")) if in_memory else samples
 
     def make_model(self, variables: Variables) -> RoomNetModel:
-        return RoomNetModel(self.spec, jax.device_put(variables))
+        return RoomNetModel(self.spec, jax.device_put(variables), network=type(self.network))
 
     def initialise(self, key: Array) -> Variables:
         batch = jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], self.samples[0])
-        return common.start_from(dict(self.random_variables(key, batch)), self._start, self.config.start_from)
+        return common.start_from(dict(jax.jit(self.random_variables)(key, batch)), self._start, self.config.start_from)
 
     def random_variables(self, key: Array, batch: Any) -> Any:
         return self.network.clone(train=False).init(key, batch.inputs)
@@ -93,4 +94,4 @@ class RoomNetTask:
         return common.validate_layouts(self._validation, model)._replace(pictures=pictures)
 
     def export(self, variables: Variables, folder: Path) -> None:
-        spec.save(folder, self.spec, variables)
+        spec.save(folder, self.spec, variables, self.config.get("network"))
