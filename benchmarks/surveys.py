@@ -2,11 +2,13 @@
 
     python benchmarks/surveys.py panoramas SOURCE    # the validation panoramas, whole and cut into photos
     python benchmarks/surveys.py houses SOURCE       # turns in rendered houses, which it renders once and keeps
+    python benchmarks/surveys.py speed SOURCE        # against predicting the views of one of those panoramas
 
 SOURCE is what `roomnet prepare` takes for that data set.
 """
 
 import collections
+import functools
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from timing import interleaved, row
 
 import roomnet_jax
 from roomnet_jax.datasets import catalogue, example
@@ -156,6 +159,24 @@ def _of_openings(survey: Survey, to_truth: np.ndarray, plan: Plan) -> Iterator[S
     )
 
 
+def speed(panorama: Panorama) -> None:
+    def views(count: int, width: int, fov: float, aspect: float = 4 / 3) -> list[Photo]:
+        angles = (np.radians([fov, 360 * number / count]) for number in range(count))
+        return [sample(panorama.image, Camera.centred(width, round(width / aspect), *each).rays()) for each in angles]
+
+    cases = {
+        f"A panorama {width} wide": (photos.resize(panorama.image, (width, width // 2)), views(8, 640, 105, 1))
+        for width in (1024, 16000)
+    }
+    cases |= {
+        f"{count} photos {width} wide": (views(count, width, 80),) * 2
+        for count, width in ((9, 640), (9, 4000), (48, 640))
+    }
+    for name, (source, pictures) in cases.items():
+        ours = functools.partial(roomnet_jax.survey, source)
+        row(name, interleaved(ours, lambda pictures=pictures: list(map(roomnet_jax.predict, pictures)), rounds=2))
+
+
 def show(scores: Iterator[Score]) -> None:
     table = collections.defaultdict(list)
     for name, value in scores:
@@ -168,6 +189,8 @@ def show(scores: Iterator[Score]) -> None:
 def main(kind: str, source: str) -> None:
     if kind == "panoramas":
         show(score for each in read_panoramas(Path(source), "validation") for score in of_panorama(each))
+    elif kind == "speed":
+        speed(next(iter(read_panoramas(Path(source), "validation"))))
     else:
         show(score for each in rendered_turns(Path(source), _TURNS) for score in of_turn(each))
 

@@ -14,7 +14,7 @@ def main(arguments: Sequence[str]) -> int:
         from roomnet_jax.training import checkpoints, flags, hosts, loop, workdir
 
         config, folder = flags.parse(arguments)
-        make_task = _task_class(config)
+        make_task = task_class(config)
 
     hosts.connect(config.machine)
     workdir.check(folder, config)
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _task_class(config: Any) -> Callable[[Any], Any]:
+def task_class(config: Any) -> Callable[[Any], Any]:
     from roomnet_jax.models.edges.task import EdgeTask
     from roomnet_jax.models.frozen.task import FrozenTask
     from roomnet_jax.models.normals.task import StageTask

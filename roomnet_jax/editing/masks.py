@@ -1,5 +1,6 @@
 """What an edit covers, and how that is lit. Both follow from the photo alone, so they are kept for the next colour."""
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,16 +13,16 @@ from roomnet_jax.editing.light import Shading
 from roomnet_jax.editing.mattes import Mask, Matte
 from roomnet_jax.editing.touch_ups import Patch, TouchUp
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.geometry import materials
 from roomnet_jax.geometry.camera import rescale
 from roomnet_jax.geometry.classes import BARE, Class, Finish, is_any
+from roomnet_jax.geometry.materials import Material
 from roomnet_jax.geometry.shell import PlaneId
 from roomnet_jax.io import colours, photos
 from roomnet_jax.io.photos import size_of
 from roomnet_jax.measuring.world import World
 
 _WORKING_SIZE = 1000
-_SPARED = (Class.WINDOW, Class.CURTAIN, Class.PICTURE, Class.MIRROR, Class.RUG, Class.PERSON)
-_BUILT = (*BARE, Class.DOOR, Class.WINDOW, Class.PICTURE, Class.MIRROR, Class.RUG)
 _BEYOND = 1.08
 """In a doorway, what is this many times as far as the wall is in the next room."""
 _LEAST = 2e-4  # of the picture; an edit that covers less is a mistake
@@ -128,23 +129,27 @@ class Masks:
         # Each wall's softened edge overlaps the next one's, so that no line of the old colour is left between them.
         return cv2.max(share, cv2.blur(share, (3, 3)))
 
-    def _find_bare(self, planes: tuple[int, ...], finishes: tuple[Finish, ...]) -> Matte:
-        classes, next_room = self.classes, self._next_room()
-        mask = np.zeros(classes.shape, bool)
-        # A wall or a ceiling that the fit has misplaced can still be painted. A floor's texture needs its plane.
-        if max(planes, default=0) >= PlaneId.FIRST_WALL:
-            mask |= (classes == Class.WALL) & is_any(self._finishes(), finishes)
-        if any(PlaneId.FLOOR < plane < PlaneId.FIRST_WALL for plane in planes):
-            mask |= classes == Class.CEILING
-        if PlaneId.FLOOR in planes:
-            mask |= (classes == Class.FLOOR) & (self.world.shell.plane_ids(self.size) == PlaneId.FLOOR)
-        mask &= ~next_room
+    @functools.cached_property
+    def _materials(self) -> np.ndarray:
+        """The closer look. It is slow, so only an edit that needs it takes it."""
+        from roomnet_jax.editing.refiner.model import refined  # Here, since nothing else that editing does needs JAX.
 
-        is_bare = is_any(classes, BARE)
-        near_fitted_edge = is_bare & (mattes.distance_to(is_bare & ~mask) < max(self.size) / 40)
-        refined = mattes.refine(mask, self.photo, is_any(classes, _SPARED), near_fitted_edge) & ~next_room
-        is_built = is_any(classes, _BUILT)
-        return outlines.straightened(refined, self.photo, is_built & ~mask, ~is_built)
+        return refined(self.photo, materials.of_ids(self.classes, self._finishes()), self.world.found.refiner)
+
+    def _find_bare(self, planes: tuple[int, ...], finishes: tuple[Finish, ...]) -> Matte:
+        # A wall or a ceiling that the fit has misplaced can still be painted. A floor's texture needs its plane.
+        chosen = [materials.OF_FINISH[each] for each in finishes] * (max(planes, default=0) >= PlaneId.FIRST_WALL)
+        chosen += [Material.CEILING] * any(PlaneId.FLOOR < plane < PlaneId.FIRST_WALL for plane in planes)
+        chance = self._chance(chosen)
+        if PlaneId.FLOOR in planes:
+            on_floor = mattes.distance_to(self.world.shell.plane_ids(self.size) == PlaneId.FLOOR) < max(self.size) / 30
+            chance += self._chance([Material.FLOOR]) * on_floor
+        mask = mattes.without_specks(chance * ~self._next_room())
+        is_loose = self._chance([Material.LOOSE]) > 0.5
+        return outlines.straightened(mask, self.photo, ~is_loose & ~mask, is_loose)
+
+    def _chance(self, chosen: Sequence[Material]) -> Matte:
+        return cv2.resize(self._materials @ np.isin(list(Material), chosen).astype(np.float32), self.size)
 
     def _finishes(self) -> np.ndarray:
         """A model without them takes every wall for painted."""

@@ -11,7 +11,6 @@ from roomnet_jax.geometry.classes import Class
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.framing import Framing
 from roomnet_jax.geometry.layout import Layout
-from roomnet_jax.geometry.materials import Chances
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.geometry.shell import Shell
 
@@ -32,8 +31,6 @@ class VisibleMaps:
     classes: UInt8[np.ndarray, "height width"] | None = None
     finishes: UInt8[np.ndarray, "height width"] | None = None
     """They mean something only where the class is wall."""
-    materials: Chances | None = None
-    """What an edit starts from. Without them, it starts from the classes."""
     depth: Float[np.ndarray, "height width"] | None = None
     """Along the camera's axis, in the room's own units. 0 is unknown."""
     stages: dict[str, Normals] = dataclasses.field(default_factory=dict)

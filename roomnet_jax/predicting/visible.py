@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.geometry import directions, materials
+from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.classes import BARE, CLASS_OF_SURFACE, FLAT, OWN_SURFACE, Class, is_any
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.evidence import DenseEvidence, Evidence, Grid, SceneEvidence
@@ -65,7 +65,6 @@ def _of_scene(evidence: SceneEvidence, shell: Shell, upsample: Upsampler, size: 
         own_surface=is_any(classes, OWN_SURFACE),
         classes=classes,
         finishes=None if evidence.finishes is None else _likeliest(evidence.finishes, upsample, size),
-        materials=None if evidence.finishes is None else materials.of_chances(evidence.classes, evidence.finishes),
         depth=cv2.blendLinear(shell.depth_map(size), np.exp(upsample(log_depth)), on_plane, 1 - on_plane),
         stages=_stages(coarse, shell),
     )

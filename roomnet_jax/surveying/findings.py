@@ -25,7 +25,8 @@ from roomnet_jax.surveying.views import View
 MOST_PHOTOS = 48
 _A_ROOM = 0.25
 """The least mean chance that a panorama's views are of a room."""
-_DEPTH_SPREAD = 0.08
+_DOOR = picture_scale.DOOR._replace(spread=0.045)
+"""Several views measure a door far better than one does, so it is the surest cue to the scale."""
 _DOOR_TOPS = 1.8, 2.4  # metres; any other is an arch, or a mistake
 _GOOD = 4.3, -10.0, -0.32, -2.5
 """The logit that a plan's IoU is over 75, by the features in `_confidence`. It was fitted on 89 validation plans."""
@@ -139,10 +140,10 @@ def _of_turn(pictures: list[Picture]) -> tuple[list[Picture], WholeRoom | None, 
 
 def _scale(room: WholeRoom) -> ScaleEstimate:
     by_depth = np.median([view.evidence.metres_per_unit(view.depth_offset) for view in room.views], keepdims=True)
-    cues = [ScaleEstimate(by_depth, _DEPTH_SPREAD)]
+    cues = [ScaleEstimate(by_depth, picture_scale.DEPTH_SPREAD)]
     cues += [picture_scale.CAMERA.cue(np.ones(1))] * room.has_floor
     cues += [picture_scale.CEILING.cue(np.array([room.height]))] * (room.has_floor and room.has_ceiling)
     low, high = _DOOR_TOPS / picture_scale.combined(cues).metres_per_unit
     if tops := [each.top for each in room.openings if each.kind == Class.DOOR and low < each.top < high]:
-        cues.append(picture_scale.DOOR.cue(np.median(tops, keepdims=True)))
+        cues.append(_DOOR.cue(np.median(tops, keepdims=True)))
     return picture_scale.combined(cues)

@@ -67,10 +67,10 @@ def arranged(scores: Scores, covers: Covers) -> Group:
     """The largest group, in the best of several tries.
 
     One strong false match, as between two lengths of one wallpaper, leads a greedy merging astray. So later tries
-    leave some pairs out.
+    leave some pairs out. Over a dozen photos overlap in so many ways that they need fewer tries.
     """
     rng, tries = np.random.default_rng(0), {}
-    for number in range(_TRIES):
+    for number in range(min(_TRIES, _TRIES * 12**2 // len(scores) ** 2)):
         is_dropped = np.triu(rng.random(scores.shape[:2]) < _DROPPED * bool(number))
         largest, *others = sorted(grouped(scores * ~(is_dropped | is_dropped.T)[..., None]), key=len, reverse=True)
         whole = _squared(closed(_squared(largest), list(map(_squared, others)), scores, covers) or largest)

@@ -26,7 +26,7 @@ PARALLAX = 6
 """In steps: how far a drift of half a metre can move what two photos share."""
 _ELEVATIONS = np.radians(np.arange(-44, 45, 4))
 
-_POINTS_SIZE, _MOST_POINTS = 640, 800
+_POINTS_SIZE, _MOST_POINTS = 512, 800
 _LOWE_RATIO = 0.8
 _SAME_ELEVATION = np.radians(7)
 _BY_CHANCE = 3  # matches
@@ -51,17 +51,12 @@ class _Strip(NamedTuple):
 
 def find_matches(views: Sequence[View]) -> list[Matches]:
     """Points that look alike and lie at about one elevation. Some are false."""
-    points, matcher, found = [_points(view) for view in views], cv2.BFMatcher(), []
+    points, found = [_points(view) for view in views], []
     for (i, (here, first)), (j, (there, second)) in itertools.combinations(enumerate(points), 2):
         if min(len(here), len(there)) < 2:
             continue
-        nearest = matcher.knnMatch(first, second, k=2)
-        clear = {
-            best.trainIdx: best.queryIdx
-            for best, next_best in nearest
-            if best.distance < _LOWE_RATIO * next_best.distance
-        }
-        pixels = np.array([here[list(clear.values())], there[list(clear)]])
+        own, other = _clearly_nearest(first, second)
+        pixels = np.array([here[own], there[other]])
         elevations = elevation_of(_rays(views[i], pixels[0])), elevation_of(_rays(views[j], pixels[1]))
         found.append(Matches((i, j), pixels[:, np.abs(np.subtract(*elevations)) < _SAME_ELEVATION]))
     return found
@@ -115,6 +110,17 @@ def _points(view: View) -> tuple[Float[np.ndarray, "points 2"], np.ndarray]:
     described, descriptors = sift.compute(grey, points)
     pixels = np.reshape([point.pt for point in described], (-1, 2))
     return rescale(pixels, photos.size_of(grey), view.camera.size), descriptors
+
+
+def _clearly_nearest(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the descriptors that pass Lowe's test. One product is faster than OpenCV's matcher."""
+    squares = np.square(second).sum(1) - 2 * first @ second.T + np.square(first).sum(1, keepdims=True)
+    rows, nearest = np.arange(len(first)), squares.argmin(1)
+    best = squares[rows, nearest]
+    squares[rows, nearest] = np.inf
+    clear = np.flatnonzero(best < _LOWE_RATIO**2 * squares.min(1))
+    others, once = np.unique(nearest[clear], return_index=True)
+    return clear[once], others
 
 
 def _rays(view: View, pixels: Float[np.ndarray, "pixels 2"]) -> Float[np.ndarray, "pixels 3"]:

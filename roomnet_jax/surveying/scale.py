@@ -19,11 +19,11 @@ from roomnet_jax.surveying.room import WholeRoom
 from roomnet_jax.surveying.views import ray_of
 
 # Standard deviations of logarithms. `benchmarks/surveys.py` checks the ranges that they give.
-_PLAN_SPREAD, _HEIGHT_SPREAD = 0.04, 0.03
+_PLAN_SPREAD, _HEIGHT_SPREAD = 0.05, 0.03
 """Of the plan's size and of the room's height, against the camera's."""
 _SLOPE_SPREAD, _UNSEEN_SPREAD = 0.08, 0.12
 """What a sloping ceiling adds, and a floor or a ceiling that is not in view."""
-_SPREAD_WHEN_WRONG = 0.2
+_SPREAD_WHEN_WRONG = 0.25
 _CORNER_ERROR, _UNSEEN_ERROR = 0.07, 0.4
 """Of a wall's length, in camera heights."""
 _LONGEST_WALL = 50  # metres
