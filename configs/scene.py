@@ -57,7 +57,7 @@ def get_config(option: str = "") -> ConfigDict:
             "depth_correction": 0.0,  # The saved model's log depths are larger by this much.
             "quantise": True,  # The saved model has 8-bit matrices, and a quarter of the size.
             "seed": 0,
-            "machine": machine() | {"most_per_device": 24},
+            "machine": machine() | {"most_per_device": 16},
         }
     )
     return with_option(config, option, {"teacher": _teacher, "cpu": _cpu, "tiny": _tiny})
@@ -75,7 +75,7 @@ def _teacher(config: ConfigDict) -> None:
     config.encoder.update(repository="facebook/dinov2-large", revision="main")
     config.optimiser.update(learning_rate=5e-4, encoder_rate=4e-5, layer_decay=0.93)
     config.update(drop_path=0.1, batch_size=24, steps=5300, checkpoint_every=5300, quantise=False)
-    config.machine.most_per_device = 12
+    config.machine.most_per_device = 2
 
 
 def _cpu(config: ConfigDict) -> None:

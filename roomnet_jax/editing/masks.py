@@ -146,7 +146,8 @@ class Masks:
             chance += self._chance([Material.FLOOR]) * on_floor
         mask = mattes.without_specks(chance * ~self._next_room())
         is_loose = self._chance([Material.LOOSE]) > 0.5
-        return outlines.straightened(mask, self.photo, ~is_loose & ~mask, is_loose)
+        matte = outlines.straightened(mask, self.photo, ~is_loose & ~mask, is_loose)
+        return matte * ~mattes.thin_and_dark(light.luminance(self.light), mask & (self._chance([Material.PAINT]) > 0.5))
 
     def _chance(self, chosen: Sequence[Material]) -> Matte:
         return cv2.resize(self._materials @ np.isin(list(Material), chosen).astype(np.float32), self.size)

@@ -12,6 +12,8 @@ Matte = Float[np.ndarray, "height width"]
 _SMALLEST = 5e-5  # of the picture
 _CLEAR = 0.75
 """An island or a hole whose chance is nowhere this clear goes."""
+_THIN, _DARK = 0.015, 0.5  # of the longer side, and of the wall's brightness
+_PATTERNED = 0.04  # of a wall
 
 
 def without_specks(chance: Matte) -> Mask:
@@ -23,6 +25,14 @@ def without_specks(chance: Matte) -> Mask:
         is_speck = (stats[:, cv2.CC_STAT_AREA] < _SMALLEST * mask.size) | ~is_clear
         mask = mask ^ (is_speck[labels] & (labels > 0))
     return mask
+
+
+def thin_and_dark(brightness: np.ndarray, wall: Mask) -> Mask:
+    """Ironwork, stems and frames before a wall, which are too thin for a network. A papered wall has none."""
+    side = 2 * round(_THIN * max(wall.shape) / 2) + 1
+    behind = cv2.morphologyEx(brightness, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    is_dark = wall & (brightness + 0.01 < _DARK * np.minimum(behind, 1.2 * local_mean(brightness, wall, 2 * side)))
+    return is_dark & (is_dark.sum() < _PATTERNED * wall.sum())
 
 
 def to_lab(photo: Photo) -> Float[np.ndarray, "height width 3"]:

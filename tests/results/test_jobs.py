@@ -184,6 +184,20 @@ def test_an_edge_at_four_times_the_size_has_no_rim_of_the_old_colour(result):
     assert np.mean(np.abs(painted.astype(int) - picture((0.02, 0.02, 0.6))).max(-1) > 60) < 2e-5
 
 
+def test_paint_follows_the_photo_where_the_classes_are_wrong_and_spares_a_thin_stem(result):
+    door, photo = result.classes == Class.DOOR, result.photo.copy()
+    photo[150:260, 80:82] = 30
+    shifted = np.where(
+        np.roll(door, 6, axis=1), np.uint8(Class.DOOR), np.where(door, np.uint8(Class.WALL), result.classes)
+    )
+    wrong = with_maps(result, photo, classes=shifted)
+    painted = changed(wrong, wrong.repaint("teal"))
+    assert (
+        painted[door & (shifted == Class.WALL)].mean() < 0.15 and painted[~door & (shifted == Class.DOOR)].mean() > 0.85
+    )
+    assert not painted[155:255, 80:82].any() and painted[155:255, 70:76].all()
+
+
 def test_trim_stays_unless_it_is_asked_for(result):
     skirting = inside(result.world.shell.camera, [(-1.5, 0.2, -2), (-1.5, 0.2, -4), (-1.5, 0, -4), (-1.5, 0, -2)])
     photo = np.where(skirting[..., None], np.uint8(235), result.photo)

@@ -17,6 +17,8 @@ from roomnet_jax.io.photos import Photo
 
 SHIPPED = model_files.SHIPPED / "refiner.safetensors"
 _SIDE = 576
+_BROAD, _COVERINGS = 160, [Material.PAINT, Material.CLADDING]
+"""One wall often has blots of both. On a small picture the refiner sees a blot whole, and merges it with the rest."""
 _BLUR = 4.0
 """In pixels. It says that the first guess is least sure at its outlines."""
 
@@ -25,9 +27,17 @@ def refined(photo: Photo, materials: Ids, location: Path | None = None) -> Float
     """From a first guess at each pixel's material, the chance of each over the photo squashed to a square."""
     location = location or SHIPPED
     width, variables = _load(location, location.stat().st_mtime_ns)
-    square, ids = photos.resize(photo, (_SIDE, _SIDE)), photos.resize_ids(materials, (_SIDE, _SIDE))
-    chances = cv2.GaussianBlur(255 * np.eye(len(Material), dtype=np.uint8)[ids], (0, 0), _BLUR)
-    return np.asarray(_apply(variables, square, chances, width=width))
+    ids = photos.resize_ids(materials, (_SIDE, _SIDE))
+    guess = cv2.GaussianBlur(np.eye(len(Material), dtype=np.float32)[ids], (0, 0), _BLUR)
+
+    def look(chances: np.ndarray, side: int) -> np.ndarray:
+        square = photos.resize(photo, (side, side))
+        return np.asarray(_apply(variables, square, cv2.resize(chances, (side, side)), width=width))
+
+    if (ids == Material.CLADDING).any():
+        broad = cv2.resize(look(look(look(guess, _BROAD), _BROAD), _BROAD)[..., _COVERINGS] + 1e-4, (_SIDE, _SIDE))
+        guess[..., _COVERINGS] = guess[..., _COVERINGS].sum(-1, keepdims=True) * broad / broad.sum(-1, keepdims=True)
+    return look(guess, _SIDE)
 
 
 @functools.lru_cache(maxsize=2)
@@ -40,5 +50,5 @@ def _load(location: Path, saved_at: int) -> tuple[int, Any]:
 def _apply(variables: Any, photo: Any, chances: Any, width: int) -> Any:
     from roomnet_jax.editing.refiner.network import Refiner  # Here, since a stored trace needs no Flax.
 
-    logits: Any = Refiner(width).apply(variables, photo[None], chances[None] / 255)
+    logits: Any = Refiner(width).apply(variables, photo[None], chances[None])
     return jax.nn.softmax(logits[0])
