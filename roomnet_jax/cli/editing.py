@@ -78,13 +78,13 @@ def _result(source: Path, args: argparse.Namespace) -> Result:
     if source.is_dir():
         result = roomnet_jax.load_result(source, args.photo)
         return result.rescaled(**lengths) if any(each is not None for each in lengths.values()) else result
-    _set_up_jax()
+    set_up_jax()
     return roomnet_jax.predict(source, **lengths)
 
 
 @functools.cache
-def _set_up_jax() -> None:
-    from roomnet_jax import compilation  # Here, since a saved result needs no JAX.
+def set_up_jax() -> None:
+    from roomnet_jax import compilation  # Here, since furnishing a saved result needs no JAX.
 
     compilation.cache_on_disk()
     compilation.keep_to_cpu()

@@ -57,8 +57,9 @@ def survey(args: argparse.Namespace) -> int:
 
 def repaint(args: argparse.Namespace) -> int:
     with _quick_imports():
-        from roomnet_jax.cli.editing import edit
+        from roomnet_jax.cli.editing import edit, set_up_jax
 
+        set_up_jax()
     walls = [each for group in args.walls or () for each in group] or None
     options: dict[str, Any] = {"finishes": args.finishes, "touch_ups": _touch_ups(args)}
     return edit(args, "repainted", lambda result: result.repaint(args.colour, walls, **options))
@@ -66,8 +67,9 @@ def repaint(args: argparse.Namespace) -> int:
 
 def refloor(args: argparse.Namespace) -> int:
     with _quick_imports():
-        from roomnet_jax.cli.editing import edit
+        from roomnet_jax.cli.editing import edit, set_up_jax
 
+        set_up_jax()
     texture = args.texture, args.width, [each for group in args.walls or () for each in group] or "floor", args.angle
     return edit(args, "refloored", lambda result: result.retexture(*texture, touch_ups=_touch_ups(args)))
 

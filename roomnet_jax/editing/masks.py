@@ -64,7 +64,7 @@ class Masks:
         self.classes = photos.resize_ids(world.found.maps.classes, self.size)
 
         self._bare, self._paint_shading, self._floor_shading = _Recent(8), _Recent(8), _Recent(4)
-        self._preview_cover, self._large_cover = _Recent(16), _Recent(1)
+        self._touched, self._preview_cover, self._large_cover = _Recent(4), _Recent(16), _Recent(1)
 
     def area(self, planes: Sequence[int], finishes: Finishes, changes: Sequence[TouchUp]) -> Area:
         names = [finishes] if isinstance(finishes, str) else list(finishes)
@@ -110,10 +110,13 @@ class Masks:
 
     def _touched_up(self, area: Area) -> tuple[Matte, Mask]:
         """The matte, and the part of it that the user added."""
+        return self._touched(self._find_touched_up, area)
+
+    def _find_touched_up(self, area: Area) -> tuple[Matte, Mask]:
         matte = self._bare(self._find_bare, area.planes, area.finishes).copy()
         added = np.zeros(matte.shape, bool)
         for patch in area.patches:
-            pixels = patch.pixels(self.photo)
+            pixels = patch.pixels(self.photo, matte > 0.5)
             matte[pixels] = added[pixels] = patch.is_added
         return matte, added
 

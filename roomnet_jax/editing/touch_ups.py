@@ -20,6 +20,8 @@ from roomnet_jax.io.photos import Photo, size_of
 MOST_POINTS = 2000
 _USUAL_RADIUS = 0.025  # of the diagonal
 _CORE = 0.25  # of the radius; the part of the brush that is always taken, and whose colours the rest must share
+_SLIVERS = {False: 0.016, True: 0.006}
+"""Of the longer side, by whether the stroke adds. A sliver that is not covered may be a stem or a leg."""
 _LEAST_SPREAD = np.array([1.5, 0.8, 0.8], np.float32)  # in Lab
 
 
@@ -47,10 +49,15 @@ class Patch(NamedTuple):
     radius: float = 0
     mask: bytes = b""
 
-    def pixels(self, photo: Photo) -> Mask:
+    def pixels(self, photo: Photo, covered: Mask) -> Mask:
+        """A brush stops just short of an edge, so a stroke also takes the slivers that it would leave there."""
         if self.mask:
             return np.frombuffer(self.mask, bool).reshape(photo.shape[:2])
-        return _brushed(photo, np.array(self.points), self.radius)
+        brushed = _brushed(photo, np.array(self.points), self.radius)
+        side = 2 * round(_SLIVERS[self.is_added] * max(photo.shape) / 2) + 1
+        left = (covered != self.is_added) & ~brushed
+        is_broad = cv2.morphologyEx(left.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side), np.uint8)) > 0
+        return brushed | (left & ~is_broad & (mattes.distance_to(brushed) <= side))
 
 
 def patches(touch_ups: Iterable[TouchUp], framing: Framing, size: tuple[int, int]) -> tuple[Patch, ...]:
