@@ -17,7 +17,7 @@ demo: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest --numprocesses=2
+	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
 
 test-slow: $(INSTALLED)
 	$(BIN)/python -m pytest -m slow

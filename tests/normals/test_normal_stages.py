@@ -53,6 +53,7 @@ def test_a_patchs_targets_are_those_of_its_centre():
     assert (corners.min(0).tolist(), corners.max(0).tolist()) == ([0, 0], [182, 247])
 
 
+@pytest.mark.slow
 def test_the_fusion_run_holds_all_three_networks_and_draws_every_map(runs, tmp_path):
     full, local = (Pipeline.load(runs[name]) for name in ("full", "local"))
     photo = np.asarray(Image.open(EXAMPLE))
@@ -68,6 +69,7 @@ def test_the_fusion_run_holds_all_three_networks_and_draws_every_map(runs, tmp_p
     assert cli.main(command) == 0 and not list(tmp_path.glob("example/map_*"))
 
 
+@pytest.mark.slow
 def test_a_pipeline_is_scored_on_its_normals_alone(runs, tmp_path, capsys):
     assert cli.main(["evaluate", "rendered/tiny", f"--model={runs['global']}", f"--report={tmp_path / 'a.html'}"]) == 0
     output = capsys.readouterr().out
@@ -75,6 +77,7 @@ def test_a_pipeline_is_scored_on_its_normals_alone(runs, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("name", ["global", "local", "full"])
+@pytest.mark.slow
 def test_the_patches_that_excite_each_unit(name, runs, tmp_path):
     examples = catalogue.load("rendered/tiny", "validation")
     for found in top_patches(Pipeline.load(runs[name]), examples[:3]).values():
@@ -85,6 +88,7 @@ def test_the_patches_that_excite_each_unit(name, runs, tmp_path):
         assert (tmp_path / "a.html").read_text().count("<figure>") == 2
 
 
+@pytest.mark.slow
 def test_fusion_refuses_missing_wrong_or_leaking_runs(runs, tiny_run, tmp_path):
     for change, message in {
         f"runs.global={tmp_path / 'none'}": "Train configs/normals_global.py first",

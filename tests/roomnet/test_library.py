@@ -38,7 +38,8 @@ def test_it_maps_over_pictures_tabulates_and_gives_its_activations(tiny_run):
     images = np.random.default_rng(0).uniform(0, 255, (3, 32, 32, 3))
     each = jax.jit(jax.vmap(lambda image: model.apply(variables, image[None]).heatmaps[:, 0], out_axes=1))(images)
     np.testing.assert_allclose(each, jax.jit(model.apply)(variables, images).heatmaps, atol=1e-5)
-    _, state = jax.eval_shape(lambda: model.apply(variables, images, capture_intermediates=True))
+    outputs, state = jax.jit(lambda: model.apply(variables, images, capture_intermediates=True))()
+    np.testing.assert_allclose(each, outputs.heatmaps, atol=1e-5)
     assert [layers[-1].shape for layers in state["intermediates"]["core"]["dec4"]["__call__"]] == [(3, 4, 4, 4)] * 3
     assert "ConvBlock" in model.tabulate(jax.random.key(0), images, console_kwargs={"width": 300})
 

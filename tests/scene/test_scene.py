@@ -155,6 +155,7 @@ def test_a_blurred_teachers_ceiling_is_left_out_where_its_edge_is_vague(example,
     assert clear.all() and not vague[room.classes[..., 2] > 0.1].any() and vague[room.classes[..., 0] > 0.5].all()
 
 
+@pytest.mark.slow
 def test_a_tiny_run_predicts_and_teaches(tiny, example, tmp_path):
     result = roomnet_jax.load(tiny)(example.image)
     assert result.classes.shape == result.finishes.shape == result.depth.shape == example.surfaces.shape

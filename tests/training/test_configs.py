@@ -22,7 +22,10 @@ VARIANTS = [
 ]
 
 
-@pytest.mark.parametrize("name", [*VARIANTS, "pretrained"])
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(each, marks=[pytest.mark.slow] * (each != "mred_feedback")) for each in (*VARIANTS, "pretrained")],
+)
 def test_every_config_takes_a_step_that_moves_every_kernel(name):
     config, _ = flags.load_config(f"configs/{name}.py:tiny")
     config.optimiser.update(name="sgd", learning_rate=1.0, weight_decay=0.0)

@@ -77,6 +77,7 @@ def on_one_device(tmp_path_factory, python):
     return workdir
 
 
+@pytest.mark.slow
 def test_eight_devices_give_the_same_update_and_one_can_resume_it(on_one_device, python, tmp_path):
     devices = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "8"}
     python("-m", "roomnet_jax.main", *UNEVEN, f"--workdir={tmp_path}", **devices)
@@ -86,6 +87,7 @@ def test_eight_devices_give_the_same_update_and_one_can_resume_it(on_one_device,
     assert_same_state(tmp_path, on_one_device, 2e-4)
 
 
+@pytest.mark.slow
 def test_two_processes_on_loopback_give_the_same_update(on_one_device, python, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"

@@ -141,14 +141,26 @@ class RoomNet(nn.Module):
         """The outputs of every time step, on the stem's `x`."""
         shape, encoder_decoder = self.shape, nn.remat(kind) if self.remat else kind
 
+        # The first step stands outside the scan, because it has no w_previous term to compute.
         core = encoder_decoder(shape, self.train, name="core")
         memory, first = core(x, {}, valid, 0)
-        outputs = [first]
-        for step in range(1, shape.steps):
-            if shape.stacked:
-                following = encoder_decoder(shape, self.train, name=f"core{step}")
-                memory, later = following(memory["dec4"][-1], {}, valid, 0)
-            else:
-                memory, later = core(x, memory, valid, step)
-            outputs.append(later)
-        return jax.tree.map(lambda *steps: jnp.stack(steps), *outputs)
+        outputs = [jax.tree.map(lambda leaf: leaf[None], first)]
+        if shape.stacked or self.is_mutable_collection("intermediates"):  # A scan cannot add to the first step's.
+            for step in range(1, shape.steps):
+                if shape.stacked:
+                    following = encoder_decoder(shape, self.train, name=f"core{step}")
+                    memory, later = following(memory["dec4"][-1], {}, valid, 0)
+                else:
+                    memory, later = core(x, memory, valid, step)
+                outputs.append(jax.tree.map(lambda leaf: leaf[None], later))
+        elif shape.steps > 1:
+            updated = ["batch_stats"] if self.is_mutable_collection("batch_stats") else []
+            scan = nn.scan(
+                lambda core, memory, step: core(x, memory, valid, step),
+                variable_broadcast=["params"] if updated else True,
+                variable_carry=updated,
+                split_rngs={"params": False, "dropout": True},
+                unroll=shape.steps,
+            )
+            outputs.append(scan(core, memory, jnp.arange(1, shape.steps))[1])
+        return jax.tree.map(lambda *steps: jnp.concatenate(steps), *outputs)
