@@ -285,6 +285,7 @@ def test_without_webgl_the_3d_view_says_so(page):
         canvas.getContext = function (kind) { return kind === "2d" ? getContext.call(this, kind) : null; };
     }""")
     page.reload()
+    expect(page.locator("#summary")).to_contain_text("estimated")
     press(page, "3D")
     expect(page.locator("#key")).to_contain_text("needs WebGL")
 
@@ -328,6 +329,7 @@ def test_a_whole_room_is_scaled_corrected_quoted_and_kept(page, panorama, tmp_pa
 
     quote = download(page, "quote.csv")
     page.reload()
+    expect(page.locator("#summary")).to_contain_text("length that you gave")
     press(page, "3D")
     assert np.mean(picture(page.locator("#room").screenshot(path=tmp_path / "whole.png")).max(-1) > 70) > 0.1
     assert download(page, "quote.csv") == quote
