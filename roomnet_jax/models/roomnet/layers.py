@@ -28,7 +28,7 @@ class StepBatchNorm(nn.Module):
         channels = x.shape[-1]
         means = self.variable("batch_stats", "mean", jnp.zeros, (self.steps, channels))
         variances = self.variable("batch_stats", "variance", jnp.ones, (self.steps, channels))
-        mean, variance = means.value[step], variances.value[step]
+        mean, variance = jnp.asarray(means.value)[step], jnp.asarray(variances.value)[step]
         if self.train:
             exact, weights = x.astype(jnp.float32), (valid / valid.sum())[:, None]
             mean = (weights * exact.mean((1, 2))).sum(0)
