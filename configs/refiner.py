@@ -2,7 +2,7 @@
 
     python -m roomnet_jax.main --config=configs/refiner.py
 
-It needs houses/small and nyuv2 from `roomnet prepare`. docs/editing.md has what it gains.
+It needs houses/small and nyuv2 from `roomnet prepare`. docs/model-card.md has what it gains.
 """
 
 from ml_collections import ConfigDict

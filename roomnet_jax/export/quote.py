@@ -26,7 +26,7 @@ def to_csv(record: RoomRecord) -> str:
     write("height", record.height_m, record.height_range_m, "m")
     for wall in record.walls:
         name, note = f"wall {wall.id}", "" if wall.seen else "not seen: a guess"
-        if not record.closed and wall.id in (1, len(record.walls)):
+        if record.is_cut_short(wall):
             note = "the part in view"
         write(f"{name} length", wall.length_m, wall.length_range_m, "m", note)
         write(f"{name} gross area", wall.area_m2, wall.area_range_m2, "m2", note)

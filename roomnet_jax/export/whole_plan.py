@@ -86,7 +86,7 @@ def _openings(wall: Wall, ends: Ends) -> Iterator[tuple[str, Ends]]:
 
 
 def _at_least(record: RoomRecord, wall: Wall) -> str:
-    return "≥ " if not record.closed and wall.id in (1, len(record.walls)) else ""
+    return "≥ " if record.is_cut_short(wall) else ""
 
 
 def _sizes(record: RoomRecord, units: str) -> str:

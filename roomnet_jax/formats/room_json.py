@@ -118,6 +118,10 @@ class RoomRecord:
         """What someone who has only the plan or the quote should know."""
         return [*self.reasons, *[reasons.ESTIMATED] * (self.scale == "picture")]
 
+    def is_cut_short(self, wall: Wall) -> bool:
+        """An open plan's first and last walls go on out of view."""
+        return not self.closed and wall.id in (1, len(self.walls))
+
     def to_dict(self) -> dict[str, Any]:
         """The content of `room.json`."""
         return layout_json.to_dict(self, RoomRecord, FORMAT_VERSION)

@@ -95,18 +95,20 @@ def sight(
     def chance(kind: Class) -> np.ndarray:
         return read(evidence.classes[..., kind - 1])
 
+    depth, mirror = read(evidence.depth), chance(Class.MIRROR)
+
     # The network's two depths err together, so their difference is truer than either is against the fit.
-    by_network = read(evidence.depth) - read(evidence.room_depth)
-    by_fit = read(evidence.depth) - depth_offset - np.log(wall_depth)
+    by_network = depth - read(evidence.room_depth)
+    by_fit = depth - depth_offset - np.log(wall_depth)
     behind = np.expm1(by_network) * distance * grid.metres_per_unit
     is_beyond = (behind > _BEYOND) & (by_fit > 0)
     faces_out = directions.unit(read(evidence.normals)) @ (normal @ camera.rotation) > np.cos(_ASKEW)
 
     is_door = chance(Class.DOOR) > _DOOR
     is_window = chance(Class.WINDOW) > _WINDOW
-    is_glass = is_window | (chance(Class.MIRROR) > 0.5)
+    is_glass = is_window | (mirror > 0.5)
     is_leaf_in_way = is_door & ~is_beyond & ~faces_out
-    is_thing = read(evidence.furniture) - chance(Class.MIRROR) - chance(Class.PICTURE) > 0.5
+    is_thing = read(evidence.furniture) - mirror - chance(Class.PICTURE) > 0.5
     is_hidden = (behind < -_IN_FRONT) | is_leaf_in_way | (is_thing & ~is_beyond)
 
     from_border = camera.from_border(pixels)

@@ -14,7 +14,7 @@ from roomnet_jax.geometry.plans import Opening
 from roomnet_jax.surveying.room import WholeRoom
 
 _SHORTEST, _FARTHEST = 0.02, 100  # metres
-_ROUNDING = 0.002  # metres; `room.json` rounds its numbers, and they may come back
+_ROUNDING = 0.002  # metres; the numbers of `room.json` may come back rounded
 _MOST_OPENINGS = 100
 _KINDS = {"door": Class.DOOR, "window": Class.WINDOW}
 

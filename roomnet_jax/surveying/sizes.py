@@ -24,7 +24,8 @@ _UNSEEN_SPREAD = 0.5
 
 
 def of_room(room: WholeRoom, scale: Scale) -> dict[str, Any]:
-    walls = tuple(_wall(room, number, scale) for number in range(len(room.walls)))
+    seen_shares = [room.seen_share(number) for number in range(len(room.walls))]
+    walls = tuple(_wall(room, number, seen_shares, scale) for number in range(len(room.walls)))
     keys = {"corners": room.corners * scale.metres_per_unit, "closed": room.is_closed, "walls": walls}
     sizes = {"height_m": scale.measure(room.height, up=1)}
     if room.is_closed:
@@ -66,10 +67,10 @@ def of_picture(picture: Picture, scale: Scale | None) -> PhotoInfo:
     )
 
 
-def _wall(room: WholeRoom, number: int, scale: Scale) -> Wall:
-    length, seen = room.lengths[number], room.seen_share(number)
+def _wall(room: WholeRoom, number: int, seen_shares: list[float], scale: Scale) -> Wall:
+    length, seen = room.lengths[number], seen_shares[number]
     # A wall's length is the distance between its neighbours, and is as unsure as they are.
-    beside = [room.seen_share(each % len(room.walls)) > 0 for each in (number - 1, number + 1)]
+    beside = [seen_shares[each % len(room.walls)] > 0 for each in (number - 1, number + 1)]
     own = own_spread(length, min(seen, *beside))
     openings = sorted((each for each in room.openings if each.wall == number), key=lambda each: each.start)
     area, open_area = length * room.height, sum(map(_area, openings))

@@ -79,7 +79,7 @@ def _spoilt(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     cells = rng.integers(3, 10)
     noise = rng.normal(0, rng.uniform(0, 1.3), (cells, cells, len(Material))).astype(np.float32)
     odds = (chances + 0.003) * np.exp(cv2.resize(noise, size_of(chances)))
-    if rng.random() < 0.15:  # As from a result that has only its classes.
+    if rng.random() < 0.15:  # Only the likeliest material, as in an edit.
         odds = np.eye(len(Material), dtype=np.float32)[odds.argmax(-1)]
     return odds / odds.sum(-1, keepdims=True)
 

@@ -22,7 +22,6 @@ from roomnet_jax.models.refiner.samples import Sample
 from roomnet_jax.training import common
 from roomnet_jax.training.task import Validation, Variables
 
-_OUTLINE_WEIGHT = 1.0
 _HOPELESS = 0.05
 """A pixel whose true material has less of a chance counts for little. A look at a crop cannot mend it."""
 
@@ -75,7 +74,7 @@ def losses(logits: Any, allowed: Any) -> dict[str, Array]:
     right = (chances * allowed).sum(-1, keepdims=True) + 1e-6
     errors = chances - jax.lax.stop_gradient(chances * allowed / right)
     changes = sum(jnp.abs(jnp.diff(errors, axis=axis)).sum(-1).mean((1, 2)) for axis in (1, 2))
-    return {"material": -jnp.log(right + _HOPELESS).mean((1, 2, 3)), "outline": _OUTLINE_WEIGHT * jnp.asarray(changes)}
+    return {"material": -jnp.log(right + _HOPELESS).mean((1, 2, 3)), "outline": jnp.asarray(changes)}
 
 
 def _crop(side: int, sample: Sample, rng: np.random.Generator) -> Sample:
