@@ -67,7 +67,9 @@ def paper(option: str = "", **variant: int | bool) -> ConfigDict:
             "machine": machine(),
         }
     )
-    return with_option(config, option, {"hedau": _on_hedau, "quick": _quick, "small": _small, "tiny": _tiny})
+    full_size = {"hedau": _on_hedau, "houses": _on_houses}
+    narrow = {"quick": _quick, "small": _small, "study": _study, "shipped": _shipped, "tiny": _tiny}
+    return with_option(config, option, full_size | narrow)
 
 
 def with_option(config: ConfigDict, option: str, options: dict[str, Callable[[ConfigDict], None]]) -> ConfigDict:
@@ -82,6 +84,11 @@ def _on_hedau(config: ConfigDict) -> None:
     """The full network and recipe, on Hedau's training photos."""
     config.data.update(train=(("hedau", 2),), validation=("hedau",))
     config.checkpoint_every = 250
+
+
+def _on_houses(config: ConfigDict) -> None:
+    """The full network and recipe, on the stand-in for LSUN."""
+    config.data.update(train=(("boxes", 2),), validation=("boxes",))
 
 
 def _narrow(config: ConfigDict) -> None:
@@ -110,10 +117,34 @@ def _quick(config: ConfigDict) -> None:
 
 
 def _small(config: ConfigDict) -> None:
-    """The narrow network on real photos: the comparison of variants that docs/paper.md reports."""
+    """The narrow network on real photos, for a few minutes."""
     _narrow(config)
     config.data.update(train=(("hedau", 6), ("panoramas", 1)), validation=("hedau", "panoramas"))
     config.update(steps=1000, checkpoint_every=1000)
+
+
+def _study(config: ConfigDict) -> None:
+    """The narrow network on the stand-in for LSUN: the comparison of variants that docs/paper.md reports."""
+    _narrow(config)
+    config.model.decoder = "refined"  # A cell is a twelfth of the picture, and the paper's is a fortieth.
+    config.optimiser.name = "muon"
+    config.data.update(train=(("boxes/small", 2),), validation=("boxes/small",), validation_limit=100)
+    config.update(epochs=12.0)
+
+
+def _shipped(config: ConfigDict) -> None:
+    """The recipe of `--model mred`, which also learns from a folder that roomnet_jax.label_normals wrote."""
+    _study(config)
+    config.model.input_size = 128
+    config.model.architecture.update(
+        stem=((8,), (16,), (32, 32)), enc4=(56, 56), enc5=(56, 56), dec5=(56, 56), dec4=(56, 56)
+    )
+    config.loss.sigma = 2.0
+    config.data.update(
+        train=(("boxes/small", 2), ("hedau", 8)), validation=("hedau", "boxes/small"), validation_limit=200
+    )
+    config.data.update(fresh_views=True, model_labelled={"folder": "", "views": 4})
+    config.update(steps=10_000, checkpoint_every=2000, quantise=True)
 
 
 def _tiny(config: ConfigDict) -> None:

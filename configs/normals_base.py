@@ -48,11 +48,11 @@ def stage(option: str, name: str, *inputs: str) -> ConfigDict:
         }
     )
     if is_global:
-        # The classes are clustered from views of one set's boxes, and a layout model labels the training photos.
+        # The classes are clustered from views of one set's boxes, and a model labels the photos that have no box.
         config.layouts = {"source": "panoramas", "views": 6000, "labeller": "shipped"}
     if name == "fusion":
         config.runs = {each: f"runs/normals_{each}_{option}".rstrip("_") for each in ("global", "local")}
-    return with_option(config, option, {"small": _small, "tiny": _tiny})
+    return with_option(config, option, {"small": _small, "houses": _with_houses, "tiny": _tiny})
 
 
 def _small(config: ConfigDict) -> None:
@@ -68,6 +68,12 @@ def _small(config: ConfigDict) -> None:
         config.update(steps=3000)
     if config.model.name == "local":
         config.data.model_labelled.limit = 1500
+
+
+def _with_houses(config: ConfigDict) -> None:
+    """The small networks, with the rendered views of `boxes` too. Their edges and layouts are exact."""
+    _small(config)
+    config.data.train += (("boxes/small", 1),)
 
 
 def _tiny(config: ConfigDict) -> None:

@@ -66,7 +66,7 @@ def __getattr__(name: str) -> Any:
 def load(
     model: "PathLike | None" = None, encoder: "PathLike | None" = None, *, accelerator: bool = False
 ) -> "Predictor":
-    """A predictor to call on each photo. `model` is a training run's folder; the default is the shipped model.
+    """A predictor to call on each photo. `model` is a training run's folder, or "mred" for the paper's network.
 
     `encoder` is a folder with DINOv2's weights, for a model on a frozen encoder. The network runs on the CPU unless
     `accelerator` is set, since a GPU takes longer to compile it than a CPU takes for dozens of photos.
@@ -141,7 +141,7 @@ def _predictor(model: "PathLike | None", encoder: "PathLike | None") -> "Predict
 
     location = Path(model) if model else None
     saved_at = model_files.file_of(location).stat().st_mtime_ns if location else 0
-    if location and not buckets.is_remote(location):
+    if location and not buckets.is_remote(location) and location.exists():
         location = location.resolve()
     return _load_once(location, Path(encoder) if encoder else None, saved_at)
 

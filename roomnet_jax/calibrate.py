@@ -34,12 +34,12 @@ def main(arguments: Sequence[str]) -> int:
 
     if buckets.is_remote(args.model):
         raise RoomNetError("The calibration is saved beside the model, so copy the run to a local folder first.")
-    path = model_files.file_of(model_files.locate(args.model))
+    path = model_files.file_of(Path(args.model))
     is_shipped = path.parent.resolve() == model_files.SHIPPED.resolve()
     pictures = cases.pictures(args.panoramas, args.not_rooms, args.rooms, args.data_dir)
     found = cases.measure(load(None if is_shipped else path, accelerator=True), pictures)
     print(fitting.report(found))
-    if is_shipped and not args.into_package:
+    if path.resolve().is_relative_to(model_files.SHIPPED.resolve()) and not args.into_package:
         print("Nothing was saved. --into-package replaces the calibration of the installed model.")
     else:
         shipped_digest = files.digest(model_files.file_of(model_files.SHIPPED))

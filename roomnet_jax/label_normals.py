@@ -1,17 +1,18 @@
-"""Labels photos for the published normal networks: python -m roomnet_jax.label_normals PHOTOS --out DIR"""
+"""Labels photos for the two papers' networks to learn from: python -m roomnet_jax.label_normals PHOTOS --out DIR"""
 
 import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import tqdm
 
 from roomnet_jax.datasets import model_labels
 from roomnet_jax.errors import RoomNetError, run_command
+from roomnet_jax.fitting.room import Steps, fit_room
 from roomnet_jax.formats.photo_search import find_photos
 from roomnet_jax.io import files, photos
-from roomnet_jax.models.normals import model_labelled
 from roomnet_jax.models.scene.model import SceneModel
 
 
@@ -32,9 +33,19 @@ def main(arguments: Sequence[str]) -> int:
         path = args.out.expanduser() / (files.digest(each.photo)[:32] + model_labels.SUFFIX)
         if not path.exists():
             photo = photos.shrink(photos.read_photo(each.photo), model_labels.KEPT_SIZE)
-            outputs = model.outputs(photo)
-            model_labels.write(path, photo, {name: outputs[name] for name in model_labelled.MAPS})
+            model_labels.write(path, photo, labels(model, photo))
     return 0
+
+
+def labels(model: SceneModel, photo: photos.Photo) -> dict[str, np.ndarray]:
+    evidence = model(photo)
+    box = fit_room(evidence, photo, steps=Steps(shell=False)).box.room
+    return {
+        "normals": evidence.normals,
+        "room_normals": evidence.room.normals,
+        "camera": evidence.camera.mean,
+        "box": model_labels.box_numbers(box),
+    }
 
 
 if __name__ == "__main__":

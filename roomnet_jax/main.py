@@ -62,7 +62,7 @@ def task_class(config: Any) -> Callable[[Any], Any]:
 def _room_fitter(name: str) -> Callable[[Any], Any]:
     from roomnet_jax.fitting.room import fit_room
 
-    model = load(None if name == "shipped" else name).model
+    model = load(name).model
     return lambda photo: fit_room(model(photo), photo).box.room
 
 

@@ -11,8 +11,6 @@ from roomnet_jax import load
 from roomnet_jax.errors import needs_extra
 from roomnet_jax.io import buckets
 
-_SHIPPED = Path("shipped")
-
 
 def prepare(args: argparse.Namespace) -> int:
     with needs_extra("train"):
@@ -41,8 +39,7 @@ def evaluate(args: argparse.Namespace) -> int:
     elif args.baseline:
         subjects = {"The training mean": baseline.mean_answer(catalogue.load(args.name, "train", args.data_dir))}
     else:
-        models = args.model or [_SHIPPED]
-        runs = (None if each == _SHIPPED and not each.exists() else each for each in models)
+        runs = args.model or [None]
         subjects = {str(each or "The shipped model"): _answers_of(each, args.encoder, args.decoder) for each in runs}
     title = f" with the {args.decoder} decoder" * bool(args.decoder) + f", on {args.name} {split}"
     if len(subjects) > 1:

@@ -173,7 +173,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     for job in (predict, serve):
         job.add_argument(
-            "--model", type=_path_or_bucket, metavar="WORKDIR", help="a training run (default: the shipped model)"
+            "--model", type=_path_or_bucket, metavar="WORKDIR", help="a training run, or mred (default: shipped)"
         )
     for job in (predict, evaluate):
         job.add_argument("--decoder", choices=("box", "refined", "argmax"), help="for a RoomNet; default: its own")

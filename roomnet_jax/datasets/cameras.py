@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
+from roomnet_jax.geometry import polygons
 from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.room import Room
 
 _ASPECTS = (4 / 3, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 9 / 16)
 _ASPECT_SHARES = (0.38, 0.2, 0.1, 0.05, 0.17, 0.06, 0.04)
@@ -28,6 +30,13 @@ def random_camera(rng: np.random.Generator, long_side: int) -> Camera:
         cx, cy = camera.cx + rng.normal(0, 0.06) * width, camera.cy + rng.normal(-0.05, 0.1) * height
         return dataclasses.replace(camera, cx=cx, cy=cy, pitch=pitch / 4)
     return dataclasses.replace(camera, pitch=pitch, roll=np.radians(rng.normal(0, 2 if rng.random() < 0.85 else 6)))
+
+
+def clear_type(room: Room) -> int | None:
+    """A view's room type, if it has one and every surface in it has over 2% of the picture."""
+    seen = room.face_polygons()
+    is_clear = min(map(polygons.area, seen.values())) > 0.02 * room.camera.width * room.camera.height
+    return room.layout().type if is_clear and len(seen.keys() - {0, 1}) < 4 else None
 
 
 def barrel_pixels(size: tuple[int, int], grid: tuple[int, int], barrel: float) -> Float[np.ndarray, "rows columns 2"]:

@@ -15,6 +15,7 @@ from scipy.io.matlab import MatReadError
 
 from roomnet_jax.datasets import example
 from roomnet_jax.datasets.labels import depth_folder, own_photos, pairing, splits
+from roomnet_jax.datasets.sources.boxes import Boxes
 from roomnet_jax.datasets.sources.builder import RoomBuilder
 from roomnet_jax.datasets.sources.hedau import Hedau
 from roomnet_jax.datasets.sources.houses import Houses
@@ -26,7 +27,7 @@ from roomnet_jax.errors import RoomNetError
 from roomnet_jax.io import buckets, files
 
 BUILDERS: dict[str, type[RoomBuilder]] = {
-    builder.name: builder for builder in (Hedau, Houses, Lsun, Nyuv2, Panoramas, Rendered)
+    builder.name: builder for builder in (Boxes, Hedau, Houses, Lsun, Nyuv2, Panoramas, Rendered)
 }
 
 

@@ -8,7 +8,10 @@ import numpy as np
 import safetensors.numpy
 from PIL import Image
 
+from roomnet_jax.datasets.example import Example
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.geometry.camera import Camera
+from roomnet_jax.geometry.room import Room
 from roomnet_jax.io import files, photos
 from roomnet_jax.io.photos import Photo
 
@@ -21,6 +24,15 @@ class ModelLabelled(NamedTuple):
     photo: Photo
     maps: dict[str, np.ndarray]
     """Some of the scene network's outputs, by their names."""
+
+
+def find(folder: Path, fewest: int = 1) -> list[Path]:
+    """Their names are digests, so any part is a random sample."""
+    paths = sorted(folder.glob(f"[!.]*{SUFFIX}"))
+    if len(paths) < fewest:
+        advice = f"Write them with: python -m roomnet_jax.label_normals PHOTOS --out {folder}"
+        raise RoomNetError(f"{folder} holds {len(paths)} model-labelled photos, and needs at least {fewest}. {advice}")
+    return paths
 
 
 def write(path: Path, photo: Photo, maps: dict[str, np.ndarray]) -> None:
@@ -37,3 +49,15 @@ def read(path: Path, names: tuple[str, ...]) -> ModelLabelled:
         return ModelLabelled(photo, {name: arrays[name].astype(np.float32) for name in names})
     except (safetensors.SafetensorError, KeyError, OSError) as error:
         raise RoomNetError(f"{path} is damaged, or is not a model-labelled photo. Remove it.") from error
+
+
+def box_numbers(room: Room) -> np.ndarray:
+    return np.r_[room.camera.numbers, room.camera.yaw, room.distances]
+
+
+def read_box(path: Path) -> Example:
+    """The photo, with the box that was fitted to it."""
+    photo, maps = read(path, ("box",))
+    numbers, [yaw], distances = np.split(maps["box"], [5, 6])
+    camera = Camera.of_numbers(photos.size_of(photo), numbers, float(yaw))
+    return Example.of_room(path.stem, photo, Room(camera, tuple(distances.tolist())))

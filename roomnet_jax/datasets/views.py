@@ -36,7 +36,7 @@ def view(example: Example, number: int, rng: np.random.Generator) -> Example:
     """Views 0 and 1 are the whole photo, and later ones are random crops. Odd views are mirrored."""
     if number >= 2:
         example = reframe(example, random_crop(example.camera, rng)) if example.camera else example
-        example = dataclasses.replace(example, image=_recolour(example.image, rng))
+        example = dataclasses.replace(example, image=recolour(example.image, rng))
     return mirror(example) if number % 2 else example
 
 
@@ -86,7 +86,7 @@ def reframe(example: Example, camera: Camera) -> Example:
     )
 
 
-def _recolour(image: Photo, rng: np.random.Generator) -> Photo:
+def recolour(image: Photo, rng: np.random.Generator) -> Photo:
     if rng.random() < 0.12:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     return colours.regraded(image, np.exp(rng.normal(0, 0.2)), rng.normal(1, 0.04, 3))

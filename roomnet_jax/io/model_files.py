@@ -24,6 +24,8 @@ Tree = dict[str, Any]
 FORMAT_VERSION = 2
 FILE_NAME, CALIBRATION_NAME = "roomnet.safetensors", "confidence.safetensors"
 SHIPPED = Path(__file__).parents[1] / "weights"
+NAMED = {"shipped": SHIPPED, "mred": SHIPPED / "mred"}
+"""The models that come with the package. A folder of the same name comes first."""
 # Each kind of model is known by a key of its description.
 SCENE, ROOMNET, NORMALS, EDGES, CONFIDENCE = "scene", "architecture", "stages", "edge_width", "confidence"
 REFINER, SEGMENTATION = "refiner_width", "segmentation"
@@ -44,14 +46,11 @@ _STEP = ":step"
 _LARGE = 100_000  # numbers in an array
 
 
-def locate(name: str) -> Path:
-    """A config names a model by its run's folder, or as "shipped"."""
-    return SHIPPED if name == "shipped" else Path(name).expanduser()
-
-
 def file_of(location: Path) -> Path:
-    """`location` is a training run's work folder, the `model` folder inside it, or the file inside that."""
+    """`location` is a training run's work folder, the `model` folder inside it, the file inside that, or a name."""
     location = buckets.path(location)
+    if str(location) in NAMED and not location.exists():
+        location = NAMED[str(location)]
     for path in (location, location / FILE_NAME, location / "model" / FILE_NAME):
         if path.exists() and not path.is_dir():
             buckets.fetch(path.with_name(CALIBRATION_NAME))
@@ -110,11 +109,11 @@ def _flattened(tree: Tree, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]
 
 
 def _quantised(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The transformer blocks' matrices get 8 bits, with a step for each output. All else gets 16."""
+    """The kernels of transformer blocks and of RoomNet's core get 8 bits, with a step for each output; all else 16."""
     packed = {}
     for name, array in arrays.items():
-        if "/block" in name and array.size > _LARGE:
-            step = np.abs(array).max(0) / np.float32(127) + np.float32(1e-12)
+        if ("/block" in name and array.size > _LARGE) or (name.startswith("params/core/") and array.ndim > 1):
+            step = np.abs(array).max(tuple(range(array.ndim - 1))) / np.float32(127) + np.float32(1e-12)
             packed[name], packed[name + _STEP] = np.round(array / step).astype(np.int8), step
         else:
             packed[name] = array.astype(np.float16)

@@ -17,7 +17,7 @@ from roomnet_jax.datasets.rendering.scenes import furnish
 from roomnet_jax.datasets.sources import nyuv2
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.geometry.camera import Camera
-from roomnet_jax.geometry.room import FACE_NORMALS, Room
+from roomnet_jax.geometry.room import Room
 
 
 def prepared(name, source):
@@ -173,32 +173,13 @@ def test_nyuv2s_index_as_a_spreadsheet_saves_it(text, tmp_path):
         nyuv2.read_index(index)
 
 
-def test_panoramas(tmp_path):
-    """Each face of the panorama has its own grey, so a view's pixels show whether its labels are right."""
-    distances, turn = np.array([1.5, 1.2, 2, 3, 1.5, 2.5]), 0.4
-
-    def direction(column, row):
-        longitude, latitude = ((column + 0.5) / 512 - 0.5) * 2 * np.pi + turn, (0.5 - (row + 0.5) / 256) * np.pi
-        return np.stack(
-            [np.sin(longitude) * np.cos(latitude), np.sin(latitude), -np.cos(longitude) * np.cos(latitude)], -1
-        )
-
-    rays = direction(*np.meshgrid(np.arange(512), np.arange(256)))
-    greys = np.uint8(20 + 40 * (rays @ -FACE_NORMALS.T / distances).argmax(-1))
-    corners = [(x, y, z) for x, z in ((-2, 2.5), (-2, -3), (1.5, -3), (1.5, 2.5)) for y in (1.2, -1.5)]
-    pixels = [np.unravel_index((rays @ corner).argmax(), greys.shape)[::-1] for corner in corners]
-    for folder in ("img", "label_cor"):
-        (tmp_path / folder).mkdir()
-    for name, points in (("box", pixels), ("not_a_box", pixels + pixels[:2])):
-        Image.fromarray(greys).save(tmp_path / "img" / f"{name}.png")
-        np.savetxt(tmp_path / "label_cor" / f"{name}.txt", points, "%d")
-
+def test_panoramas(tmp_path, grey_panoramas):
     builder = catalogue.find("panoramas")
     with pytest.warns(UserWarning, match=r"not_a_box\.png is left out: it has 10 points"):
         examples = [each for split in builder.SPLITS for each in builder.examples(tmp_path, split)]
-    assert examples and all(each.name.startswith("box_") for each in examples)
+    assert examples and all(each.name.startswith("box") for each in examples)
     for example in examples:
-        np.testing.assert_allclose(sorted(example.room.distances), sorted(distances), rtol=0.03)
+        np.testing.assert_allclose(sorted(example.room.distances), sorted(grey_panoramas), rtol=0.03)
         faces = example.image[..., 0] // 40
         assert (
             sum(np.bincount(faces[example.surfaces == id]).max() for id in np.unique(example.surfaces))

@@ -1,13 +1,11 @@
 """The renderer's labels, against the project's own geometry. The furniture is a library of cubes."""
 
 import dataclasses
-import zipfile
 
 import cv2
 import jax
 import numpy as np
 import pytest
-import trimesh
 
 from roomnet_jax import RoomNetError, cli, main, predict
 from roomnet_jax.datasets import catalogue
@@ -29,33 +27,17 @@ from roomnet_jax.models.roomnet.task import RoomNetTask
 from roomnet_jax.training import flags
 
 SIDE = 96
-SIZES = {"Sofa": (200, 80, 90), "Chair": (45, 90, 50), "Teapot": (20, 15, 12), "Motorway": (900, 10, 900)}
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("furniture")
-    lines = [
-        f"{key}#{number}={value}"
-        for number, (name, (width, height, depth)) in enumerate(SIZES.items(), start=1)
-        for key, value in {"name": name, "category": "Kitchen", "model": "/cube.obj"}.items()
-        | {"width": width, "height": height, "depth": depth}.items()
-    ]
-    with zipfile.ZipFile(folder / "cubes.sh3f", "w") as archive:
-        archive.writestr("PluginFurnitureCatalog.properties", "\r\n".join(lines))
-        archive.writestr("cube.obj", trimesh.creation.box((1, 2, 3)).export(file_type="obj"))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def views(source):
-    photographer = Photographer(source, SIDE, 1)
+def views(furniture):
+    photographer = Photographer(furniture, SIDE, 1)
     kinds = enumerate(3 * [*rooms.KINDS])
     return [view for seed, kind in kinds for view in photographer.photograph("room", [seed], 1, kind)]
 
 
-def test_a_model_stands_on_the_floor_at_its_catalogues_size(source):
-    library = read_library(source)
+def test_a_model_stands_on_the_floor_at_its_catalogues_size(furniture):
+    library = read_library(furniture)
     assert library.roles.keys() == {"sofa", "chair", "small"}
     points = library.roles["sofa"][0].parts[0].points.reshape(-1, 3)
     np.testing.assert_allclose([points.min(0), points.max(0)], [(-1, 0, 0), (1, 0.8, 0.9)], atol=1e-6)
@@ -95,8 +77,8 @@ def test_the_view_passes_through_a_wall_only_at_an_opening_and_no_opening_is_pai
     assert len(painted) > 2000 and np.mean(painted) < 0.005
 
 
-def test_every_room_can_be_built_and_some_have_bays_with_windows_and_stairs(source):
-    library, textures = read_library(source), draw_bank([], [], 1).kinds
+def test_every_room_can_be_built_and_some_have_bays_with_windows_and_stairs(furniture):
+    library, textures = read_library(furniture), draw_bank([], [], 1).kinds
     built = [rooms.furnished_room(Dice(np.random.default_rng(seed)), library, textures) for seed in range(60)]
     bays = [room for room in built if room.has_bay]
     assert bays and all(room.walls[4].holes[0].kind == Class.WINDOW for room in bays if room.is_level)
@@ -108,11 +90,11 @@ def test_every_room_can_be_built_and_some_have_bays_with_windows_and_stairs(sour
     assert len(rises) >= 8 and np.ptp(rises) < 1e-4 and 0.17 <= rises[0] <= 0.2
 
 
-def test_preparing_carries_on_from_the_rooms_that_are_finished(source, views, tmp_path, capsys):
+def test_preparing_carries_on_from_the_rooms_that_are_finished(furniture, views, tmp_path, capsys):
     finished = tmp_path / "roomnet_houses" / "tiny"
     for number in range(4):
         houses.write_room(finished / f"train_{number}.npz", [dataclasses.replace(views[number], name=f"kept_{number}")])
-    assert cli.main(["prepare", "houses/tiny", "--source", str(source), "--data-dir", str(tmp_path)]) == 0
+    assert cli.main(["prepare", "houses/tiny", "--source", str(furniture), "--data-dir", str(tmp_path)]) == 0
     assert "train 4, validation 4" in capsys.readouterr().out and not finished.exists()
 
     kept = {each.name: each for each in catalogue.load("houses/tiny", "train", tmp_path)}["kept_0"]
@@ -131,8 +113,8 @@ def test_a_folder_without_furniture_gets_a_plain_message(tmp_path):
 
 
 @pytest.mark.slow
-def test_houses_pretrain_a_roomnet_and_train_a_refiner(source, tmp_path):
-    catalogue.prepare("houses/tiny", source, tmp_path)
+def test_houses_pretrain_a_roomnet_and_train_a_refiner(furniture, tmp_path):
+    catalogue.prepare("houses/tiny", furniture, tmp_path)
     for name in ("segmentation", "refiner"):
         main.main(
             [

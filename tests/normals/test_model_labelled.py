@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from roomnet_jax import RoomNetError, label_normals
+from roomnet_jax.datasets import model_labels
 from roomnet_jax.datasets.sources.rendered import rendered_example
 from roomnet_jax.evaluation import normal_scores
 from roomnet_jax.models.normals import model_labelled
@@ -34,6 +35,7 @@ def test_the_labels_are_near_the_truth(example, folder):
     assert np.median(normal_scores.errors(example.normals, source.normals)) < 15
     assert np.median(normal_scores.errors(example.room.normal_map((40, 30)), source.room_normals)) < 15
     assert source.camera.focal == pytest.approx(example.camera.focal, rel=0.3)
+    assert np.mean(model_labels.read_box(next(folder.iterdir())).surfaces != example.surfaces) < 0.1
 
 
 def test_fusion_gets_photos_that_the_others_never_see(folder):

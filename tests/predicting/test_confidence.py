@@ -62,4 +62,4 @@ def test_a_calibration_made_beside_other_shipped_weights_keeps_only_its_model_of
 def test_the_shipped_calibration_is_for_the_shipped_weights():
     digest = ConfidenceModel.load(model_files.SHIPPED / "confidence.safetensors").model_digest
     assert digest == files.digest(model_files.file_of(model_files.SHIPPED))
-    assert sum(path.stat().st_size for path in model_files.SHIPPED.iterdir()) < 30e6
+    assert sum(path.stat().st_size for path in model_files.SHIPPED.rglob("*.safetensors")) < 30e6

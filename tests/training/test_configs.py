@@ -49,7 +49,7 @@ def test_the_variants_all_differ():
 
 def test_without_lsun_the_papers_config_stops_and_names_the_alternatives(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(RoomNetError, match=r"roomnet prepare lsun.*training\.mat.*:quick.*:hedau"):
+    with pytest.raises(RoomNetError, match=r"roomnet prepare lsun.*training\.mat.*:quick.*:houses.*:hedau"):
         main.main(["--config=configs/mred.py"])
     assert not list(tmp_path.iterdir())
 
@@ -78,7 +78,7 @@ def test_any_field_can_be_changed():
         ("--config.batch_size=0", "at least 1"),
         ("--config.data.train=('hedau', 2)", "takes a value like"),
         ("--config=configs/mrde.py", "There are: configs/basic.py"),
-        ("--config=configs/mred.py:qiuck", "It has: hedau, quick"),
+        ("--config=configs/mred.py:qiuck", "It has: hedau, houses, quick"),
         ("--config.start_from=shipped", "holds a scene network, and this needs a RoomNet"),
         ("--config.model.input_size=100", "multiple of 32"),
         ("--config.model.architecture.dec5=(8,)", "dec5 must end as wide as enc4"),

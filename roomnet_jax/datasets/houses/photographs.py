@@ -1,11 +1,12 @@
 """A random room's photographs, as examples with every label."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from roomnet_jax.datasets.cameras import clear_type
 from roomnet_jax.datasets.example import FURNITURE, ROOM, Example
 from roomnet_jax.datasets.houses import exposure
 from roomnet_jax.datasets.houses.building.room import Room
@@ -22,7 +23,11 @@ from roomnet_jax.geometry.shell import NOWHERE
 from roomnet_jax.io import photos
 
 _TRIES = 6  # viewpoints for each photograph
+_TRIES_FOR_TYPES = 60  # viewpoints in each room
 _MOST_PICTURES = 1200
+
+Viewpoint = tuple[np.ndarray, Camera]
+"""The eye's place in the world, and its camera."""
 
 
 class Photographer:
@@ -39,33 +44,48 @@ class Photographer:
 
     def photograph(self, name: str, seed: list[int], count: int, kind: str = "") -> Iterator[Example]:
         """Up to `count` views of the room with this seed. A cramped room may give fewer."""
-        dice = Dice(np.random.default_rng(seed))
-        room = furnished_room(dice, self._library, self._textures, kind)
-        self._renderer.load(room.scene)
+        room = self._load(seed, kind)
         for number in range(count):
-            if viewpoint := self._clear_viewpoint(room):
-                noise = int(dice.rng.integers(1 << 30))
-                rendering = self._renderer.render(*viewpoint, self._side, _weather(room), noise)
-                yield _example(f"{name}_{number}", room, *viewpoint, rendering)
+            if viewpoint := next(filter(self._is_clear, self._viewpoints(room, _TRIES)), None):
+                yield self._take(f"{name}_{number}", room, viewpoint)
+
+    def photograph_types(self, name: str, seed: list[int], types: Sequence[int]) -> Iterator[Example]:
+        """A view of each of these room types, as far as the room with this seed has places where a box explains one."""
+        room, wanted = self._load(seed), list(types)
+        for _ in range(_TRIES_FOR_TYPES):
+            for viewpoint in self._viewpoints(room, 1):
+                camera, plan = _facing_front(room, *viewpoint)
+                box = plan.box(camera)
+                if box and (room_type := clear_type(box)) in wanted and self._is_clear(viewpoint):
+                    wanted.remove(room_type)
+                    yield self._take(f"{name}_{len(wanted)}", room, viewpoint)
+            if not wanted:
+                return
 
     def turn(self, name: str, seed: list[int]) -> Iterator[Example]:
         """The photos of someone who turns once round in the room with this seed. A cramped room may give none."""
-        dice = Dice(np.random.default_rng(seed))
-        room = furnished_room(dice, self._library, self._textures)
-        self._renderer.load(room.scene)
+        room = self._load(seed)
         weather = _weather(room)
         for number, viewpoint in enumerate(random_turn(room, round(1.6 * self._side))):
             yield _example(f"{name}_{number}", room, *viewpoint, self._renderer.render(*viewpoint, self._side, weather))
 
-    def _clear_viewpoint(self, room: Room) -> tuple[np.ndarray, Camera] | None:
-        """One that is not pressed against anything."""
+    def _load(self, seed: list[int], kind: str = "") -> Room:
+        room = furnished_room(Dice(np.random.default_rng(seed)), self._library, self._textures, kind)
+        self._renderer.load(room.scene)
+        return room
+
+    def _viewpoints(self, room: Room, tries: int) -> Iterator[Viewpoint]:
         long_side = round(self._side * room.dice.between(1, 1.9))
-        for _ in range(_TRIES):
-            if viewpoint := random_viewpoint(room, long_side):
-                depth = self._renderer.render(*viewpoint, 8, Weather()).depth
-                if depth.all() and np.mean(depth < 0.55) < 0.12 and np.median(depth) > 1.1:
-                    return viewpoint
-        return None
+        return filter(None, (random_viewpoint(room, long_side) for _ in range(tries)))
+
+    def _is_clear(self, viewpoint: Viewpoint) -> bool:
+        """Whether it is not pressed against anything."""
+        depth = self._renderer.render(*viewpoint, 8, Weather()).depth
+        return bool(depth.all() and np.mean(depth < 0.55) < 0.12 and np.median(depth) > 1.1)
+
+    def _take(self, name: str, room: Room, viewpoint: Viewpoint) -> Example:
+        noise = int(room.dice.rng.integers(1 << 30))
+        return _example(name, room, *viewpoint, self._renderer.render(*viewpoint, self._side, _weather(room), noise))
 
 
 def _weather(room: Room) -> Weather:
@@ -80,15 +100,13 @@ def _weather(room: Room) -> Weather:
 
 
 def _example(name: str, room: Room, eye: np.ndarray, camera: Camera, rendering: Rendering) -> Example:
-    # The world turns by right angles, until the camera faces its front wall.
-    turn = round(camera.yaw / (np.pi / 2)) * np.pi / 2
-    camera = dataclasses.replace(camera, yaw=camera.yaw - turn)
+    camera, plan = _facing_front(room, eye, camera)
     jpeg = exposure.develop(rendering.light, camera.size, room.dice)
     return Example.of_plan(
         name,
         photos.read(jpeg).pixels,
         camera,
-        _plan(room, eye, rotation_matrix(turn, 0, 0)),
+        plan,
         furniture=np.where(np.isin(rendering.classes, OWN_SURFACE), ROOM, FURNITURE).astype(np.uint8),
         normals=rendering.normals,
         depth=rendering.depth,
@@ -96,6 +114,12 @@ def _example(name: str, room: Room, eye: np.ndarray, camera: Camera, rendering: 
         finishes=rendering.finishes,
         jpeg=jpeg,
     )
+
+
+def _facing_front(room: Room, eye: np.ndarray, camera: Camera) -> tuple[Camera, Plan]:
+    """The world turns by right angles, until the camera faces its front wall."""
+    turn = round(camera.yaw / (np.pi / 2)) * np.pi / 2
+    return dataclasses.replace(camera, yaw=camera.yaw - turn), _plan(room, eye, rotation_matrix(turn, 0, 0))
 
 
 def _plan(room: Room, eye: np.ndarray, rotation: np.ndarray) -> Plan:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.datasets.cameras import random_camera
-from roomnet_jax.geometry import polygons
+from roomnet_jax.datasets.cameras import clear_type, random_camera
 from roomnet_jax.geometry.room import FACE_NORMALS, Face, Room
 from roomnet_jax.geometry.room_types import ROOM_TYPES, Surface
 
@@ -63,8 +62,7 @@ def random_room(room_type: int, long_side: int, rng: np.random.Generator) -> Roo
         glimpsed = set((_GLIMPSE * (*camera.size, 1) @ room.inverse_depths().T).argmax(1).tolist())
         if (Face.FLOOR in glimpsed, Face.CEILING in glimpsed, len(glimpsed)) != wanted:
             continue
-        seen = room.face_polygons().values()
-        if min(map(polygons.area, seen)) > 0.02 * camera.width * camera.height and room.layout().type == room_type:
+        if clear_type(room) == room_type:
             return room
 
 

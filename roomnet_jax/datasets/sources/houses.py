@@ -7,7 +7,7 @@ import io
 import multiprocessing
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -58,29 +58,33 @@ class Houses(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
         shutil.rmtree(self._rendered, ignore_errors=True)
 
     def records(self, source: Path, split: str) -> Iterator[dict[str, Any]]:
+        return self._rendered_records(_render_room, source, split)
+
+    def _rendered_records(self, render: Callable[..., None], source: Path, split: str) -> Iterator[dict[str, Any]]:
         with needs_extra("render"):
             import warp  # noqa: F401
 
         config = self.builder_config
         count = config.training_rooms if split == "train" else config.validation_rooms
         paths = [self._rendered / f"{split}_{number}.npz" for number in range(count)]
-        _render_all([path for path in paths if not path.exists()], count, source, config)
+        _render_all(functools.partial(render, source, config.side, config.textures, config.views), paths)
         for path in paths:
             yield from read_room(path)
 
     @property
     def _rendered(self) -> Path:
         """The folder of the rooms that are finished."""
-        return Path(self.data_dir_root) / "roomnet_houses" / self.builder_config.name
+        return Path(self.data_dir_root) / f"roomnet_{self.name}" / self.builder_config.name
 
 
-def _render_all(paths: list[Path], total: int, source: Path, config: HousesConfig) -> None:
+def _render_all(render: Callable[[Path], None], paths: list[Path]) -> None:
     """Warp uses one core, even beside a GPU, so each core gets a process."""
-    render = functools.partial(_render_room, source, config.side, config.textures, config.views)
+    missing = [path for path in paths if not path.exists()]
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
     pool = concurrent.futures.ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
     try:
-        for _ in tqdm.tqdm(pool.map(render, paths), "Rendering", total, unit="room", initial=total - len(paths)):
+        done = len(paths) - len(missing)
+        for _ in tqdm.tqdm(pool.map(render, missing), "Rendering", len(paths), unit="room", initial=done):
             pass
     except concurrent.futures.BrokenExecutor as error:
         raise RoomNetError("A rendering process died, perhaps for lack of memory. Run this again to go on.") from error

@@ -39,7 +39,7 @@ class Lsun(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     )
     ALTERNATIVES = (
         "Without LSUN, add `:quick` to the config's name to train a narrow network on rendered rooms, "
-        "with no download, or `:hedau` to train on Hedau."
+        "with no download; `:houses` for the whole recipe on a stand-in that you can make; or `:hedau` for Hedau."
     )
 
     def examples(self, source: Path, split: str) -> Iterator[Example]:

@@ -5,6 +5,7 @@ import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -14,7 +15,7 @@ from roomnet_jax.datasets.cameras import random_camera
 from roomnet_jax.datasets.example import Example
 from roomnet_jax.datasets.sources.builder import RoomBuilder, is_held_out
 from roomnet_jax.errors import RoomNetError
-from roomnet_jax.geometry.camera import rotation_matrix
+from roomnet_jax.geometry.camera import Camera, rotation_matrix
 from roomnet_jax.geometry.panoramas import rays_at, sample
 from roomnet_jax.geometry.room import Room
 from roomnet_jax.io.photos import Photo, is_photo, read_photo
@@ -36,20 +37,32 @@ class Panoramas(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
         return [name.rpartition("_")[0] for name in names]
 
     def examples(self, source: Path, split: str) -> Iterator[Example]:
-        for path in find_panoramas(source):
-            if is_held_out(path.stem, one_in=10) != (split == "validation"):
-                continue
+        for box in box_rooms(source, split):
+            rng = np.random.default_rng(zlib.crc32(box.name.encode()))
+            for index in range(_VIEWS[split]):
+                room = choose_view(box.distances, _VIEW_SIZE, rng)
+                yield Example.of_room(f"{box.name}_{index}", box.photo(room.camera), room.facing_front())
+
+
+class BoxRoom(NamedTuple):
+    name: str
+    panorama: Photo
+    yaw: float
+    """The box's, in the panorama."""
+    distances: tuple[float, ...]
+
+    def photo(self, camera: Camera) -> Photo:
+        return sample(self.panorama, dataclasses.replace(camera, yaw=camera.yaw + self.yaw).rays())
+
+
+def box_rooms(source: Path, split: str) -> Iterator[BoxRoom]:
+    for path in find_panoramas(source):
+        if is_held_out(path.stem, one_in=10) == (split == "validation"):
             panorama = read_photo(path)
             try:
-                turn, distances = _box_of(source, path.stem, panorama)
+                yield BoxRoom(path.stem, panorama, *_box_of(source, path.stem, panorama))
             except RoomNetError as error:
                 warnings.warn(f"{path} is left out: {error}.", stacklevel=1)
-                continue
-            rng = np.random.default_rng(zlib.crc32(path.stem.encode()))
-            for index in range(_VIEWS[split]):
-                room = _choose_view(distances, rng)
-                image = sample(panorama, dataclasses.replace(room.camera, yaw=room.camera.yaw + turn).rays())
-                yield Example.of_room(f"{path.stem}_{index}", image, room.facing_front())
 
 
 def find_panoramas(source: Path) -> list[Path]:
@@ -99,11 +112,11 @@ def fit_box(corners: Float[np.ndarray, "8 2"]) -> tuple[float, tuple[float, ...]
     return float(fit.x[0]), (_CAMERA_HEIGHT, *np.exp(fit.x[1:]).tolist())
 
 
-def _choose_view(distances: tuple[float, ...], rng: np.random.Generator) -> Room:
+def choose_view(distances: tuple[float, ...], long_side: int, rng: np.random.Generator) -> Room:
     """People aim across a room rather than at the nearest wall, so this is the deeper of two random views."""
     views: list[Room] = []
     while len(views) < 2:
-        room = Room(random_camera(rng, _VIEW_SIZE), distances)
+        room = Room(random_camera(rng, long_side), distances)
         seen = room.face_polygons().keys()
         if len(seen) > 1 and len(seen - {0, 1}) < 4:
             views.append(room)

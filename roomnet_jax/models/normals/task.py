@@ -39,7 +39,7 @@ class StageTask:
     samples: grain.MapDataset[Any]
 
     def __init__(self, config: ConfigDict, load_labeller: Callable[[str], Callable[[Photo], Room]]) -> None:
-        """`load_labeller` opens the model that fits each training photo's room, for the global network's classes."""
+        """`load_labeller` opens the model that fits a box to a photo without one, for the global network's classes."""
         self._config, self._load_labeller = config, load_labeller
         self._stage = stage = Stage(**model_files.frozen(config.model.to_dict()))
         _check(stage, config)
@@ -69,7 +69,8 @@ class StageTask:
 
         def with_room(example: Example) -> Source:
             assert example.camera is not None
-            return Source(example.camera, example.image, example.normals, fit_room(example.image).normal_map((80, 60)))
+            room = example.room or fit_room(example.image)
+            return Source(example.camera, example.image, example.normals, room.normal_map((80, 60)))
 
         sets = [(examples.map(with_room), views) for examples, views in self._sets]
         sources: list[Source] = []

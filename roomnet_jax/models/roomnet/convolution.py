@@ -25,7 +25,7 @@ _INPUT = (
 )
 _KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32) / 24
 _OUTPUT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32)
-_WIDE = 128  # channels. Narrower layers gain little, and their tiles take much memory.
+_WIDE = 32  # channels. Narrower layers gain nothing.
 
 
 def convolve(x: Maps, kernel: Kernel) -> Maps:

@@ -53,8 +53,11 @@ class ModelSpec:
             raise RoomNetError(f"model.decoder must be one of {', '.join(DECODERS)}, not {self.decoder}.")
 
 
-def save(folder: Path, spec: ModelSpec, variables: dict[str, Any], own_network: str | None = None) -> None:
-    model_files.save(folder, dataclasses.asdict(spec) | ({_OWN_NETWORK: own_network} if own_network else {}), variables)
+def save(
+    folder: Path, spec: ModelSpec, variables: dict[str, Any], own_network: str | None = None, quantise: bool = False
+) -> None:
+    description = dataclasses.asdict(spec) | ({_OWN_NETWORK: own_network} if own_network else {})
+    model_files.save(folder, description, variables, quantise=quantise)
 
 
 def load(location: Path, kind: type[ModelSpec] = ModelSpec, has_network: bool = False) -> tuple[Any, dict[str, Any]]:

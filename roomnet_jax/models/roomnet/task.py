@@ -1,7 +1,7 @@
 """Trains the paper's RoomNet."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import grain
 import jax
@@ -11,18 +11,13 @@ from jaxtyping import Array
 from ml_collections import ConfigDict
 
 from roomnet_jax.datasets.example import Example
-from roomnet_jax.io import model_files, photos
 from roomnet_jax.models.roomnet import loss, spec
 from roomnet_jax.models.roomnet.heatmaps import draw_heatmaps
 from roomnet_jax.models.roomnet.model import RoomNetModel
 from roomnet_jax.models.roomnet.network import RoomNet
+from roomnet_jax.models.roomnet.samples import fresh_views, sample
 from roomnet_jax.training import common
 from roomnet_jax.training.task import Validation, Variables
-
-
-class Sample(NamedTuple):
-    inputs: Any
-    targets: loss.KeypointTargets
 
 
 class RoomNetTask:
@@ -35,22 +30,18 @@ class RoomNetTask:
         self.network = self.make_network(
             train=True, dtype=common.compute_type(config.machine), remat=config.machine.remat
         )
-        self._start = spec.layers_of(model_files.locate(config.start_from)) if config.start_from else None
+        self._start = spec.layers_of(Path(config.start_from)) if config.start_from else None
 
         views, self.epoch_size = common.training_views(config)
         self._validation = common.validation_sets(config, "layout")
-        self.samples = self.make_samples(views)
+        self.samples = fresh_views(config, self.spec) if config.data.get("fresh_views") else self.make_samples(views)
 
     def make_network(self, **options: Any) -> RoomNet:
         kind = common.named(self.config, "network") if "network" in self.config else RoomNet
         return kind(self.spec.architecture, **options)
 
     def make_samples(self, views: grain.MapDataset[Example]) -> grain.MapDataset[Any]:
-        def sample(view: Example) -> Sample:
-            square = photos.resize(view.image, (self.spec.input_size,) * 2)
-            return Sample(square, loss.keypoint_targets(view.layout, self.spec.grid))
-
-        samples = views.map(sample)
+        samples = views.map(lambda view: sample(view, self.spec))
         in_memory = self.config.data.in_memory
         return grain.MapDataset.source(common.in_memory(samples, "Preparing views")) if in_memory else samples
 
@@ -94,4 +85,4 @@ class RoomNetTask:
         return common.validate_layouts(self._validation, model)._replace(pictures=pictures)
 
     def export(self, variables: Variables, folder: Path) -> None:
-        spec.save(folder, self.spec, variables, self.config.get("network"))
+        spec.save(folder, self.spec, variables, self.config.get("network"), self.config.get("quantise", False))

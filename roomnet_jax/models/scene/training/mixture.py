@@ -13,7 +13,7 @@ from roomnet_jax.datasets import catalogue, counterexamples
 from roomnet_jax.datasets.floor_plans import read_panoramas
 from roomnet_jax.errors import RoomNetError
 from roomnet_jax.formats.photo_search import find_photos
-from roomnet_jax.io import model_files, photos
+from roomnet_jax.io import photos
 from roomnet_jax.io.photos import Photo
 from roomnet_jax.models.scene.training import views
 from roomnet_jax.models.scene.training.sources import Source, Sources
@@ -56,7 +56,7 @@ def _parts(config: ConfigDict, side: int) -> list[_Part]:
     sets = [(name, share, catalogue.load(name, "train", data_dir)) for name, share in data.train]
 
     cache = catalogue.data_folder(data_dir) / "roomnet_labels"
-    sources = Sources(side, Teacher(model_files.locate(data.teacher), cache) if data.teacher else None)
+    sources = Sources(side, Teacher(Path(data.teacher), cache) if data.teacher else None)
     parts = []
     for name, share, examples in sets:
         if name == "nyuv2" and not examples[0].classes.any():  # type: ignore[union-attr]

@@ -8,7 +8,6 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from roomnet_jax.io import model_files
 from roomnet_jax.models.dinov2 import network as dinov2
 from roomnet_jax.models.dinov2.encoder import EncoderSpec, published_params
 from roomnet_jax.models.scene.model import SceneModel
@@ -20,7 +19,7 @@ Params = dict[str, Any]
 def starting_params(config: ConfigDict, shape: Architecture) -> Params:
     """Those of another scene network, or else DINOv2's for the encoder."""
     if config.start_from:
-        return jax.device_get(SceneModel.load(model_files.locate(config.start_from)).params)
+        return jax.device_get(SceneModel.load(Path(config.start_from)).params)
     if not config.encoder.repository:
         return {}
     spec = EncoderSpec(config.encoder.repository, config.encoder.revision, shape.width, shape.heads, (shape.depth,))
