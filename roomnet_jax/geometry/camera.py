@@ -138,6 +138,9 @@ class Camera:
         """Each pixel's ray in the world, at depth 1."""
         return cell_centres(*self.size, *self.size) @ self.pixel_to_ray.T
 
+    def rays_through(self, pixels: Float[np.ndarray, "*pixels 2"]) -> Float[np.ndarray, "*pixels 3"]:
+        return np.insert(pixels, 2, 1, axis=-1) @ self.pixel_to_ray.T
+
     def project(self, points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "points 2"]:
         """The pixels of points that are measured from the camera, along the world's axes."""
         projected = points @ np.linalg.inv(self.pixel_to_ray).T

@@ -57,14 +57,19 @@ def find_matches(views: Sequence[View]) -> list[Matches]:
             continue
         own, other = _clearly_nearest(first, second)
         pixels = np.array([here[own], there[other]])
-        elevations = elevation_of(_rays(views[i], pixels[0])), elevation_of(_rays(views[j], pixels[1]))
+        elevations = (
+            elevation_of(views[i].camera.rays_through(pixels[0])),
+            elevation_of(views[j].camera.rays_through(pixels[1])),
+        )
         found.append(Matches((i, j), pixels[:, np.abs(np.subtract(*elevations)) < _SAME_ELEVATION]))
     return found
 
 
 def turns_of(matches: Matches, views: Sequence[View]) -> Float[np.ndarray, " matches"]:
     """How far the second view would have to turn left for each match to have one bearing in both."""
-    first, second = (_rays(views[each], pixels) for each, pixels in zip(matches.views, matches.pixels, strict=True))
+    first, second = (
+        views[each].camera.rays_through(pixels) for each, pixels in zip(matches.views, matches.pixels, strict=True)
+    )
     return bearing_of(second) - bearing_of(first)
 
 
@@ -121,10 +126,6 @@ def _clearly_nearest(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray,
     clear = np.flatnonzero(best < _LOWE_RATIO**2 * squares.min(1))
     others, once = np.unique(nearest[clear], return_index=True)
     return clear[once], others
-
-
-def _rays(view: View, pixels: Float[np.ndarray, "pixels 2"]) -> Float[np.ndarray, "pixels 3"]:
-    return np.insert(pixels, 2, 1, axis=1) @ view.camera.pixel_to_ray.T
 
 
 def _strip(view: View) -> _Strip:

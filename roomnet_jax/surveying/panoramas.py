@@ -96,7 +96,7 @@ def _square_to_room(views: list[View], level: Rotation) -> Rotation:
     x, _, z = (normals @ level).T
     start = level @ rotation_matrix(np.angle(np.sum((z + 1j * x) ** 4)) / 4, 0, 0)
 
-    ends = [np.insert(view.segments, 2, 1, axis=-1) @ view.camera.pixel_to_ray.T @ start for view in views]
+    ends = [view.camera.rays_through(view.segments) @ start for view in views]
     first, second = np.concatenate(ends).swapaxes(0, 1)
 
     def misses(angles: np.ndarray) -> np.ndarray:

@@ -68,10 +68,8 @@ class Survey(RoomRecord):
 
     def to_glb(self) -> bytes:
         """The content of `room.glb`."""
-        return glb.of_faces(self.faces())
-
-    def faces(self) -> list[glb.Face]:
-        return list(textures.faces(self._room(), self.findings.pictures[0].panorama, self.metres_per_unit))
+        faces = textures.faces(self._room(), self.findings.pictures[0].panorama, self.metres_per_unit)
+        return glb.of_faces(list(faces))
 
     def contents(self) -> dict[str, Callable[[], bytes]]:
         """For each of its files, a function that makes it."""

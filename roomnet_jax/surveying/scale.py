@@ -117,7 +117,7 @@ def _between(room: WholeRoom, picture: Picture, ends: tuple[float, ...]) -> floa
     if picture.panorama:
         rays = rays_at((places + 0.5) / picture.size) @ picture.panorama.rotation
     else:
-        rays = np.insert(places, 2, 1, axis=1) @ picture.views[0].camera.pixel_to_ray.T
+        rays = picture.views[0].camera.rays_through(places)
 
     points = []
     for ray, to_wall in zip(rays, room.reach(eye, rays), strict=True):
