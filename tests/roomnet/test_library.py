@@ -20,8 +20,7 @@ def page(root, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_pages_examples_run(page, tiny_run):
-    shutil.copytree(tiny_run / "model", "runs/mred")
+def test_the_pages_examples_run(page):
     shutil.copy(EXAMPLE, "room.jpg")
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names := {})
     assert np.abs(names["gradients"]["core"]["enc4"]["w_previous0"]).max() > 0
