@@ -4,6 +4,7 @@ It compiles the step in bfloat16, and runs nothing. A CPU keeps more in float32 
 """
 
 import sys
+import tempfile
 
 import jax
 import numpy as np
@@ -13,7 +14,16 @@ from roomnet_jax.training import flags
 from roomnet_jax.training.optimisers import make_optimiser
 from roomnet_jax.training.step import make_step
 
-_CONFIGS = "mred.py", "mred_feedback.py", "stacked_skips.py", "scene.py", "scene.py:teacher", "normals_local.py"
+_CONFIGS = (
+    "mred.py",
+    "mred_feedback.py",
+    "stacked_skips.py",
+    "scene.py",
+    "scene.py:teacher",
+    "normals_local.py",
+    "normals_global.py",
+    "normals_full.py",
+)
 
 
 def gigabytes(name: str) -> float:
@@ -23,7 +33,13 @@ def gigabytes(name: str) -> float:
     if config.task == "scene":
         config.encoder.repository = config.data.teacher = ""
         config.data.panoramas.share = config.data.unlabelled.share = config.data.not_rooms.share = 0.0
-    task, optimiser = main.task_class(config)(config), make_optimiser(config.optimiser, 1000)
+    if "layouts" in config:
+        config.layouts.source = "rendered/tiny"
+    with tempfile.TemporaryDirectory() as folder:
+        for earlier in config.get("runs", ()):  # Fusion's step is the same, whichever networks make its inputs.
+            config.runs[earlier] = f"{folder}/{earlier}"
+            main.main([f"--config=configs/normals_{earlier}.py:tiny", f"--workdir={config.runs[earlier]}"])
+        task, optimiser = main.task_class(config)(config), make_optimiser(config.optimiser, 1000)
 
     variables = jax.eval_shape(task.initialise, jax.random.key(0))
     state = {

@@ -39,36 +39,43 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="runs at once")
     args = parser.parse_args()
 
-    def train(run: tuple[int, str]) -> Path:
-        seed, name = run
+    def train(run: tuple[str, int]) -> Path:
+        name, seed = run
         workdir = args.runs / f"{name}_{seed}"
         flags = f"--config=configs/{name}.py:{args.option}", f"--config.seed={seed}", f"--workdir={workdir}"
         subprocess.run([sys.executable, "-m", "roomnet_jax.main", *flags], check=True, stdout=sys.stderr)
         return workdir
 
+    first, *others = args.variants
+    # The first is in every difference, so it gets more seeds, by the square root of the number of differences.
+    seeds = {first: round(args.seeds * max(len(others), 1) ** 0.5)} | dict.fromkeys(others, args.seeds)
+    runs = [(name, seed) for name, count in seeds.items() for seed in range(count)]
     with ThreadPoolExecutor(args.jobs) as pool:
-        workdirs = list(pool.map(train, [(seed, name) for seed in range(args.seeds) for name in args.variants]))
+        workdirs = dict(zip(runs, pool.map(train, runs), strict=True))
 
     data = load_config(f"configs/mred.py:{args.option}")[0].data.validation[0]
     examples = [each for each in catalogue.load(data, "validation") if each.layout]
     rooms = catalogue.rooms(data, [each.name for each in examples])
-    by_run = np.array([measure(examples, predictor(RoomNetModel.load(workdir))) for workdir in workdirs])
-    by_variant = by_run.reshape(args.seeds, len(args.variants), len(MEASURES), -1).transpose(1, 2, 0, 3)
+    found = {
+        name: np.stack([measure(examples, predictor(workdirs[name, seed])) for seed in range(count)], axis=1)
+        for name, count in seeds.items()
+    }
     baseline = measure(examples, mean_layout(catalogue.load(data, "train")))
 
     print(f"{len(examples)} photos of {len(set(rooms))} rooms\n")
-    print("| Config |", *(f"{name} | by seed | less `{args.variants[0]}`'s |" for name in MEASURES))
+    print("| Config |", *(f"{name} | by seed | less `{first}`'s |" for name in MEASURES))
     print("| --- " * (1 + 3 * len(MEASURES)) + "|")
     print("| The mean layout |", *(f"{each.mean():.2f} | | |" for each in baseline))
-    for name, own in zip(args.variants, by_variant, strict=True):
+    for name in seeds:
         cells = []
-        for values, first in zip(own, by_variant[0], strict=True):
-            change = "" if name == args.variants[0] else difference(values, first, rooms)
-            cells.append(f"{values.mean():.2f} | {', '.join(f'{each:.2f}' for each in values.mean(1))} | {change} |")
+        for own, other in zip(found[name], found[first], strict=True):
+            change = "" if name == first else difference(own, other, rooms)
+            cells.append(f"{own.mean():.2f} | {', '.join(f'{each:.2f}' for each in own.mean(1))} | {change} |")
         print(f"| `{name}` |", *cells)
 
 
-def predictor(model: RoomNetModel) -> Callable[[Example], scores.Prediction]:
+def predictor(workdir: Path) -> Callable[[Example], scores.Prediction]:
+    model = RoomNetModel.load(workdir)
     return lambda example: scores.Prediction.of(model(example.image).layouts[model.spec.decoder])
 
 
@@ -77,17 +84,15 @@ def measure(examples: list[Example], predict: Callable[[Example], scores.Predict
     return [np.array([getattr(each, name) for each in found]) for name in MEASURES]
 
 
-def difference(
-    own: Float[np.ndarray, "seeds photos"], other: Float[np.ndarray, "seeds photos"], rooms: list[str]
-) -> str:
+def difference(own: Float[np.ndarray, "_ photos"], other: Float[np.ndarray, "_ photos"], rooms: list[str]) -> str:
     """The variance over rooms, paired, plus that over seeds, by Welch's method. Each run's own noise counts in both."""
     changes = own.mean(0) - other.mean(0)
     by_room = np.bincount(np.unique(rooms, return_inverse=True)[1], changes - changes.mean())
-    seeds = len(own)
+    means = own.mean(1), other.mean(1)
     variances = np.array(
-        [np.square(by_room).sum() / len(rooms) ** 2, *(np.var([own.mean(1), other.mean(1)], 1, ddof=1) / seeds)]
+        [np.square(by_room).sum() / len(rooms) ** 2, *(each.var(ddof=1) / len(each) for each in means)]
     )
-    freedom = variances.sum() ** 2 / np.sum(variances**2 / (len(by_room) - 1, seeds - 1, seeds - 1))
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / [len(each) - 1 for each in (by_room, *means)])
     return f"{changes.mean():+.2f} ± {scipy.stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()):.2f}"
 
 

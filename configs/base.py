@@ -135,16 +135,13 @@ def _study(config: ConfigDict) -> None:
 def _shipped(config: ConfigDict) -> None:
     """The recipe of `--model mred`, which also learns from a folder that roomnet_jax.label_normals wrote."""
     _study(config)
-    config.model.input_size = 128
-    config.model.architecture.update(
-        stem=((8,), (16,), (32, 32)), enc4=(56, 56), enc5=(56, 56), dec5=(56, 56), dec4=(56, 56)
-    )
+    core = dict.fromkeys(("enc4", "enc5", "dec5", "dec4"), (56, 56))
+    config.model.architecture.update(stem=((8,), (16,), (32, 32)), **core)
+    config.model.update(input_size=128, decoder="box")
     config.loss.sigma = 2.0
-    config.data.update(
-        train=(("boxes/small", 2), ("hedau", 8)), validation=("hedau", "boxes/small"), validation_limit=200
-    )
-    config.data.update(fresh_views=True, model_labelled={"folder": "", "views": 4})
-    config.update(steps=10_000, checkpoint_every=2000, quantise=True)
+    config.data.update(train=(("boxes/small", 2), ("hedau", 8)), validation=("hedau", "boxes/small"))
+    config.data.update(fresh_views=True, model_labelled={"folder": "", "views": 3})
+    config.update(steps=6000, checkpoint_every=3000, quantise=True)
 
 
 def _tiny(config: ConfigDict) -> None:
