@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import roomnet_jax
 from roomnet_jax import RoomNet, RoomNetError, main
 from roomnet_jax.io.photos import EXAMPLE
+from roomnet_jax.models.roomnet import spec
+from roomnet_jax.training import flags
 
 
 @pytest.fixture
@@ -53,3 +56,27 @@ def test_a_config_names_its_own_network_and_no_file_makes_it_run(page, tmp_path)
     assert type(model).__name__ == "Standardised" and variables["params"]["contrast"] != 60
     with pytest.raises(RoomNetError, match="cannot be found"):
         main.main(["--config=mine.py:tiny", "--config.task=mine:Missing", "--workdir=other"])
+
+
+def test_the_named_roomnet_finds_a_room_and_is_what_its_recipe_trains(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = roomnet_jax.predict(example.image, model="mred", decoder="refined")
+    assert result.model.name == "mred" and np.mean(result.layout.draw() != example.surfaces) < 0.2
+
+    config, _ = flags.parse(["--config=configs/mred.py:shipped"])
+    assert spec.ModelSpec.of_config(config.model.to_dict()) == spec.load(Path("mred"))[0]
+    assert spec.layers_of(Path("mred"))["params"]["core"]["enc4"]["w_previous0"].shape == (3, 3, 56, 56)
+
+
+def test_a_folder_comes_before_a_name(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_run / "model", "mred")
+    assert roomnet_jax.load_network("mred")[0].shape.enc4 == (4,)
+
+
+def test_8_bits_keep_each_weight_within_half_a_step(tiny_run, tmp_path):
+    saved, exact = spec.load(tiny_run)
+    spec.save(tmp_path, saved, exact, quantise=True)
+    before, after = (each["params"]["core"]["dec4"]["w_current0"] for each in (exact, spec.load(tmp_path)[1]))
+    errors = np.abs(after - before) / np.abs(before).max((0, 1, 2))
+    assert 0.2 / 127 < errors.max() < 0.6 / 127
