@@ -44,7 +44,7 @@ class Houses(RoomBuilder, skip_registration=True):  # type: ignore[call-arg]
     ]
     VERSION = tfds.core.Version("1.0.0")
     SPLITS = ("train", "validation")
-    NEEDS = (("**/*.sh3f",),)
+    NEEDS: ClassVar[tuple[tuple[str, ...], ...]] = (("**/*.sh3f",),)
     MANUAL_DOWNLOAD_INSTRUCTIONS = "The source is a folder of Sweet Home 3D's furniture libraries: see data/houses."
 
     def rooms(self, names: Sequence[str]) -> list[str]:
