@@ -18,6 +18,7 @@ def test_the_counts_are_lsuns_shares_rounded():
     assert (type_counts(4000)[5], type_counts(4000)[2]) == (pytest.approx(1808, abs=3), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*not_a_box")
 @pytest.mark.usefixtures("grey_panoramas")
 def test_each_split_has_those_counts_its_own_rooms_and_true_labels(furniture, tmp_path):

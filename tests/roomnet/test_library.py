@@ -61,7 +61,7 @@ def test_a_config_names_its_own_network_and_no_file_makes_it_run(page, tmp_path)
 def test_the_named_roomnet_finds_a_room_and_is_what_its_recipe_trains(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = roomnet_jax.predict(example.image, model="mred", decoder="refined")
-    assert result.model.name == "mred" and np.mean(result.layout.draw() != example.surfaces) < 0.2
+    assert result.model.weights == "mred" and np.mean(result.layout.draw() != example.surfaces) < 0.2
 
     config, _ = flags.parse(["--config=configs/mred.py:shipped"])
     assert spec.ModelSpec.of_config(config.model.to_dict()) == spec.load(Path("mred"))[0]

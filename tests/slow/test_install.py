@@ -25,7 +25,7 @@ def test_a_wheel_from_a_git_url_predicts_and_with_the_extra_trains(root, tmp_pat
     run(roomnet, "predict", "--example")
     assert json.loads((tmp_path / "results" / "example" / "layout.json").read_text())["type"] == 0
     run(roomnet, "predict", "--example", "--model", "mred", "--out", "paper")
-    assert json.loads((tmp_path / "paper" / "example" / "layout.json").read_text())["model"]["name"] == "mred"
+    assert json.loads((tmp_path / "paper" / "example" / "layout.json").read_text())["model"]["weights"] == "mred"
     measure = "import roomnet_jax as r; from roomnet_jax.io.photos import EXAMPLE; "
     measure += "print(r.predict(EXAMPLE).distance((100, 300), (450, 300)))"
     assert 3 < float(run(python, "-c", measure).stdout) < 5 and (tmp_path / "results" / "example" / "room.glb").exists()
