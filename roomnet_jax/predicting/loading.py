@@ -27,7 +27,9 @@ def load(location: Path | None = None, encoder: Path | None = None, accelerator:
         shipped = SceneModel.load()
         calibration = ConfidenceModel.load(model_files.SHIPPED / model_files.CALIBRATION_NAME)
         predictor = Predictor(shipped, shipped, EdgeModel.shipped(), calibration, info, device)
-        return _calibrated(_with_model(predictor, path, encoder), path, digest, calibration) if location else predictor
+        if path == model_files.SHIPPED / model_files.FILE_NAME:
+            return predictor
+        return _calibrated(_with_model(predictor, path, encoder), path, digest, calibration)
 
 
 def _with_model(predictor: Predictor, path: Path, encoder: Path | None) -> Predictor:

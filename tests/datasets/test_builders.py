@@ -177,7 +177,7 @@ def test_panoramas(tmp_path, grey_panoramas):
     builder = catalogue.find("panoramas")
     with pytest.warns(UserWarning, match=r"not_a_box\.png is left out: it has 10 points"):
         examples = [each for split in builder.SPLITS for each in builder.examples(tmp_path, split)]
-    assert examples and all(each.name.startswith("box") for each in examples)
+    assert examples and all(each.name.startswith(("box_", "box6_")) for each in examples)
     for example in examples:
         np.testing.assert_allclose(sorted(example.room.distances), sorted(grey_panoramas), rtol=0.03)
         faces = example.image[..., 0] // 40
