@@ -18,6 +18,7 @@ def machine() -> dict[str, Any]:
         "dtype": "",  # By default bfloat16 on a GPU or TPU, and float32 on a CPU.
         "remat": True,  # Recomputes activations in the backward pass, to save memory.
         "most_per_device": 0,  # Above 0, a device takes its share of a batch in pieces of up to this many.
+        "readers": 0,  # Above 0, this many processes make the batches, in place of threads.
         "log_every": 20,
         "distributed": False,  # Several hosts that JAX can find by itself.
         "coordinator": "",  # Several hosts by hand: HOST:PORT of host 0, their number, and this one's.

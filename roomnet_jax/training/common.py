@@ -24,6 +24,7 @@ from roomnet_jax.geometry import directions
 from roomnet_jax.geometry.directions import Normals
 from roomnet_jax.geometry.evidence import KeypointEvidence, Model
 from roomnet_jax.io import photos
+from roomnet_jax.training.batches import reading_threads
 from roomnet_jax.training.task import Validation, Variables
 
 _TILE = (260, 195)
@@ -46,7 +47,7 @@ def named(config: ConfigDict, field: str) -> Any:
 
 
 def in_memory(items: grain.MapDataset[Any], description: str) -> list[Any]:
-    reader = items.to_iter_dataset(grain.ReadOptions(num_threads=3, prefetch_buffer_size=16))
+    reader = items.to_iter_dataset(grain.ReadOptions(num_threads=reading_threads(), prefetch_buffer_size=32))
     return list(tqdm.tqdm(reader, description, len(items)))
 
 

@@ -43,7 +43,9 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> State:
         bar = stack.enter_context(tqdm.tqdm(total=steps, initial=start, unit="step", disable=not is_leader))
 
         train_step, recent = make_step(task, optimiser, config.seed, config.machine.most_per_device), []
-        data = batches(task.samples, config.batch_size, config.seed, range(start, steps))
+        data = batches(
+            task.samples, config.batch_size, config.seed, range(start, steps), config.machine.get("readers", 0)
+        )
         for step, (batch, valid) in enumerate(data, start + 1):
             state, scalars = train_step(state, batch, valid)
             recent.append(scalars)

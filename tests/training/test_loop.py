@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import socket
@@ -224,6 +225,19 @@ def test_each_epoch_holds_every_sample_once_and_a_resumed_run_gets_the_same_batc
     whole = read(range(8))
     assert read(range(5, 8)) == whole[5:]
     assert (np.sort(np.reshape(whole, (6, 4))) == np.arange(4)).all()
+
+
+def test_reading_processes_give_the_same_batches_as_threads():
+    samples = grain.MapDataset.range(50).map(lambda number: {"number": number, "row": np.full(4096, number, "f4")})
+    by_threads, by_processes = (list(batches(samples, 3, 0, range(2, 20), processes)) for processes in (0, 2))
+    jax.tree.map(np.testing.assert_array_equal, by_threads, by_processes)
+
+
+def test_a_reading_process_that_dies_gets_a_plain_message():
+    parent = os.getpid()
+    samples = grain.MapDataset.range(4).map(lambda number: number if os.getpid() == parent else os._exit(1))
+    with pytest.raises(RoomNetError, match="A reading process died"):
+        next(batches(samples, 2, 0, range(2), processes=1))
 
 
 def test_sgd_is_caffes_with_the_papers_schedule():
