@@ -31,7 +31,7 @@ def gigabytes(name: str) -> float:
     config.data.update(train=(("rendered/tiny", 1),), validation=("rendered/tiny",))
     config.machine.dtype = "bfloat16"
     if config.task == "scene":
-        config.encoder.repository = config.data.teacher = ""
+        config.start_from = config.encoder.repository = config.data.teacher = ""
         config.data.panoramas.share = config.data.unlabelled.share = config.data.not_rooms.share = 0.0
     if "layouts" in config:
         config.layouts.source = "rendered/tiny"

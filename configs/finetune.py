@@ -18,5 +18,5 @@ def get_config(folder: str = "") -> ConfigDict:
     config.data.update(train=((folder, 1.0),), validation=(folder,), validation_limit=60, teacher="shipped")
     config.data.panoramas.share = config.data.unlabelled.share = config.data.not_rooms.share = 0.0
     config.optimiser.update(learning_rate=2e-4, encoder_rate=5e-5, frozen_blocks=8, weight_decay=0.0)
-    config.update(start_from="shipped", drop_path=0.0, batch_size=2, steps=400, checkpoint_every=100, quantise=False)
+    config.update(drop_path=0.0, batch_size=2, steps=400, checkpoint_every=100, quantise=False)
     return config

@@ -27,7 +27,7 @@ def get_config(option: str = "") -> ConfigDict:
             "model": dataclasses.asdict(Architecture(finishes=True)),
             # The encoder starts from these weights, unless `start_from` is a scene network's run or "shipped".
             "encoder": {"repository": "facebook/dinov2-small", "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056"},
-            "start_from": "",
+            "start_from": "shipped",
             "drop_path": 0.03,
             "data": {
                 # Each data set or folder, with its share of the views. The shares need not add up to anything.
@@ -45,7 +45,7 @@ def get_config(option: str = "") -> ConfigDict:
             "optimiser": {
                 "name": "adamw",
                 "learning_rate": 1e-3,
-                "encoder_rate": 2e-4,
+                "encoder_rate": 1.8e-4,
                 "layer_decay": 0.9,
                 "frozen_blocks": 0,
                 "momentum": 0.9,
@@ -64,17 +64,17 @@ def get_config(option: str = "") -> ConfigDict:
 
 
 def _labelled_only(config: ConfigDict) -> None:
-    config.data.update(train=(("houses", 55.0), ("nyuv2", 17.0), ("hedau", 8.0)), teacher="")
-    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 20.0, 0.0, 0.0
+    config.data.update(train=(("houses", 53.0), ("nyuv2", 17.0), ("hedau", 7.0)), teacher="")
+    config.data.panoramas.share, config.data.unlabelled.share, config.data.not_rooms.share = 23.0, 0.0, 0.0
 
 
 def _teacher(config: ConfigDict) -> None:
     """DINOv2-large."""
     _labelled_only(config)
-    config.model.update(width=1024, depth=24, heads=16, decoder_width=64)
-    config.encoder.update(repository="facebook/dinov2-large", revision="main")
-    config.optimiser.update(learning_rate=5e-4, encoder_rate=4e-5, layer_decay=0.93)
-    config.update(drop_path=0.1, batch_size=24, steps=5300, checkpoint_every=5300, quantise=False)
+    config.model.update(width=1024, depth=24, heads=16, decoder_width=64, input_size=448)
+    config.encoder.update(repository="facebook/dinov2-large", revision="47b73eefe95e8d44ec3623f8890bd894b6ea2d6c")
+    config.optimiser.update(name="muon", learning_rate=1e-3, encoder_rate=4.5e-5, layer_decay=0.93, frozen_blocks=6)
+    config.update(drop_path=0.05, batch_size=16, steps=5300, checkpoint_every=5300, quantise=False)
     config.machine.most_per_device = 2
 
 
@@ -86,7 +86,7 @@ def _cpu(config: ConfigDict) -> None:
     config.optimiser.update(name="muon", learning_rate=7e-4, encoder_rate=6e-5, frozen_blocks=6, weight_decay=0.0)
     # What the neck and the summary know is easily forgotten.
     config.optimiser.rate_shares = {"neck": 0.2, "summary": 0.15, "summary_head": 0.15}
-    config.update(start_from="shipped", drop_path=0.0, batch_size=4, steps=2100, checkpoint_every=700)
+    config.update(drop_path=0.0, batch_size=4, steps=2100, checkpoint_every=700)
     config.machine.remat = False
 
 
@@ -96,4 +96,4 @@ def _tiny(config: ConfigDict) -> None:
     config.model.update(width=8, depth=4, heads=2, neck_width=16, neck_depth=1, decoder_width=2, input_size=64)
     config.encoder.repository, config.data.panoramas.share = "", 0.0
     config.data.update(train=(("rendered/tiny", 1.0),), validation=("rendered/tiny",), validation_limit=2)
-    config.update(batch_size=2, steps=4, checkpoint_every=2)
+    config.update(start_from="", batch_size=2, steps=4, checkpoint_every=2)

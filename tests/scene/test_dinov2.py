@@ -1,12 +1,14 @@
 """Converting DINOv2's weights, against the transformer written out in NumPy from the published names."""
 
 import cv2
+import jax
 import numpy as np
 import pytest
 import safetensors.numpy
 import scipy.special
 
 from roomnet_jax.layers import space_to_depth
+from roomnet_jax.models.dinov2 import attention
 from roomnet_jax.models.dinov2.encoder import Encoder, EncoderSpec, published_params
 from roomnet_jax.models.scene.training.starts import from_dinov2
 
@@ -75,3 +77,12 @@ def test_the_scene_networks_patches_are_dinov2s_of_the_shrunk_picture(weights, f
     tokens = space_to_depth(pixels[None], 16).reshape(SIDE**2, -1) @ patches["kernel"] + patches["bias"]
     shrunk = cv2.resize(pixels, (14 * SIDE,) * 2, interpolation=cv2.INTER_AREA)
     np.testing.assert_allclose(tokens, embedded(weights, shrunk), atol=1e-4)
+
+
+@pytest.mark.parametrize("tokens", [6, 7])
+def test_fused_attention_is_the_written_out_one_to_the_precision_of_bfloat16(tokens, monkeypatch):
+    if not attention.can_fuse():  # XLA's own form takes the same axes.
+        own = jax.nn.dot_product_attention
+        monkeypatch.setattr(jax.nn, "dot_product_attention", lambda *inputs, implementation: own(*inputs))
+    inputs = jax.numpy.asarray(np.random.default_rng(0).normal(size=(3, 2, 4, tokens, 8)), "float32")
+    np.testing.assert_allclose(attention.fused(*inputs), attention.written_out(*inputs), atol=0.03)

@@ -27,7 +27,9 @@ from roomnet_jax.models.scene.model import SceneModel
 from roomnet_jax.models.scene.network import doubled
 from roomnet_jax.models.scene.training import views
 from roomnet_jax.models.scene.training.sources import Sources
+from roomnet_jax.models.scene.training.starts import starting_params
 from roomnet_jax.models.scene.training.teacher import Teacher, outside_doubtful_ceiling
+from roomnet_jax.training import flags
 
 L_SHAPE = np.array([(-2, -3), (1, -3), (1, -1.5), (3, -1.5), (3, 2), (-2, 2)], float)
 
@@ -177,6 +179,14 @@ def test_a_mistake_gets_a_plain_message(change, message, tmp_path):
         main.main(["--config=configs/scene.py:tiny", f"--workdir={tmp_path}", f"--config.{change}"])
 
 
+def test_a_network_of_another_width_gives_its_neck_alone(tiny):
+    config, _ = flags.parse(["--config=configs/scene.py:tiny", f"--config.start_from={tiny}"])
+    start = SceneModel.load(tiny)
+    assert starting_params(config, start.shape).keys() == start.params.keys()
+    wider = starting_params(config, dataclasses.replace(start.shape, width=16))
+    jax.tree.map(np.testing.assert_array_equal, wider, {"neck": start.params["neck"]})
+
+
 def label_lower(folder, count, shift):
     """Rooms whose floor's edge is labelled as if the floor were `shift` times as far below the camera."""
     examples = [rendered_example(f"own {index}", 9, 320) for index in range(count)]
@@ -195,8 +205,8 @@ def label_lower(folder, count, shift):
 @pytest.mark.slow
 def test_fine_tuning_moves_the_result_towards_the_new_labels_and_keeps_the_rest(tmp_path):
     examples = label_lower(tmp_path / "my photos", 6, shift=1.3)
-    flags = "--config.steps=40", "--config.optimiser.learning_rate=5e-4", f"--workdir={tmp_path / 'run'}"
-    assert main.main([f"--config=configs/finetune.py:{tmp_path / 'my photos'}", *flags]) == 0
+    changes = "--config.steps=40", "--config.optimiser.learning_rate=5e-4", f"--workdir={tmp_path / 'run'}"
+    assert main.main([f"--config=configs/finetune.py:{tmp_path / 'my photos'}", *changes]) == 0
     labels = [each.surfaces for each in catalogue.load(str(tmp_path / "my photos"), "all")]
     before, after = (
         [model(each.image) for each in examples] for model in map(roomnet_jax.load, (None, tmp_path / "run"))

@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from roomnet_jax.layers import Maps, depth_to_space
+from roomnet_jax.models.dinov2.attention import Attend, written_out
 from roomnet_jax.models.dinov2.network import Block
 
 Kept = Int[Array, "batch patches"]
@@ -23,6 +24,7 @@ class Neck(nn.Module):
     output_width: int
     dropout: float
     train: bool
+    attend: Attend = written_out
 
     @nn.compact
     def __call__(self, features: Maps, aspect: Float[Array, " batch"], kept: Kept | None = None) -> Maps:
@@ -36,7 +38,8 @@ class Neck(nn.Module):
         x = nn.Dense(self.width, name="project")(x) + nn.Dense(self.width, name="place")(places)
         x, angles = jax.lax.collapse(x, 1, 3), jax.lax.collapse(angles, 1, 3)
         for number in range(self.depth):
-            x = Block(self.heads, expansion=3, name=f"block{number}")(x, angles if self.rotary else None)
+            block = Block(self.heads, expansion=3, attend=self.attend, name=f"block{number}")
+            x = block(x, angles if self.rotary else None)
         x = nn.Dense(4 * self.output_width, name="upsample")(nn.LayerNorm(name="norm")(x))
         return depth_to_space(x.reshape(*features.shape[:3], -1), 2)
 

@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt8
 
+from roomnet_jax.models.dinov2.attention import Attend, written_out
+
 Tokens = Float[Array, "batch tokens width"]
 Angles = Float[Array, "batch tokens pairs"]
 
@@ -24,6 +26,7 @@ class Attention(nn.Module):
 
     heads: int
     dense: Callable[..., nn.Module] = nn.Dense
+    attend: Attend = written_out
 
     @nn.compact
     def __call__(self, x: Tokens, angles: Angles | None = None) -> Tokens:
@@ -34,9 +37,7 @@ class Attention(nn.Module):
         )
         if angles is not None:
             query, key = _turn(query, angles), _turn(key, angles)
-        # Written out, this is faster on a CPU than `jax.nn.dot_product_attention`.
-        logits = jnp.matmul(query * query.shape[-1] ** -0.5, key.swapaxes(2, 3), preferred_element_type=jnp.float32)
-        mixed = nn.softmax(logits).astype(value.dtype) @ value
+        mixed = self.attend(query, key, value)
         return self.dense(width, name="out")(mixed.swapaxes(1, 2).reshape(x.shape))
 
 
@@ -57,6 +58,7 @@ class Block(nn.Module):
     approximate_gelu: bool = False
     dense: Callable[..., nn.Module] = nn.Dense
     """With the precision that the products should have."""
+    attend: Attend = written_out
 
     @nn.compact
     def __call__(self, x: Tokens, angles: Angles | None = None) -> Tokens:
@@ -64,7 +66,7 @@ class Block(nn.Module):
         drop = nn.Dropout(self.drop_path, broadcast_dims=(1, 2), deterministic=False)
 
         y = nn.LayerNorm(name="norm1")(x)
-        y = Attention(self.heads, self.dense, name="attention")(y, angles)
+        y = Attention(self.heads, self.dense, self.attend, name="attention")(y, angles)
         x += drop(y) * self.param("scale1", nn.initializers.ones, (width,))
 
         y = nn.LayerNorm(name="norm2")(x)

@@ -11,6 +11,7 @@ from jaxtyping import Array, Float
 from roomnet_jax.geometry.classes import Class, Finish
 from roomnet_jax.geometry.maps import RoomMaps
 from roomnet_jax.layers import Maps, depth_to_space, doubled, space_to_depth
+from roomnet_jax.models.dinov2.attention import Attend, written_out
 from roomnet_jax.models.dinov2.neck import Neck
 from roomnet_jax.models.dinov2.network import Block, normalise
 from roomnet_jax.models.scene.shape import KINDS, PATCH, ROOM_STRIDE, VISIBLE_STRIDE, Architecture
@@ -54,6 +55,7 @@ class Encoder(nn.Module):
     shape: Architecture
     drop_path: float
     dense: Any
+    attend: Attend
     remat: bool = False
 
     @nn.compact
@@ -74,6 +76,7 @@ class Encoder(nn.Module):
             drop_path=self.drop_path,
             approximate_gelu=True,
             dense=self.dense,
+            attend=self.attend,
         )
         taps: list[Array] = []
         for number in range(1, depth + 1):
@@ -141,17 +144,21 @@ class SceneNetwork(nn.Module):
     dtype: Any = jnp.float32
     dot_general: Any = None
     """For the encoder's products, in place of JAX's own."""
+    attend: Attend = written_out
     remat: bool = False
 
     @nn.compact
     def __call__(self, images: Maps, aspect: Float[Array, " batch"]) -> Outputs:
         shape, pixels = self.shape, normalise(images).astype(self.dtype)
         dense = functools.partial(nn.Dense, dtype=self.dtype, dot_general=self.dot_general)
-        taps = Encoder(shape, self.drop_path * self.train, dense, self.remat, name="encoder")(pixels, aspect)
+        encoder = Encoder(shape, self.drop_path * self.train, dense, self.attend, self.remat, name="encoder")
+        taps = encoder(pixels, aspect)
 
         side = images.shape[1] // PATCH
         features = jnp.concatenate(taps, axis=-1)[:, 1:].reshape(len(images), side, side, -1)
-        neck = Neck(shape.neck_width, shape.neck_depth, 4, True, _NECK_OUTPUTS, 0.1, self.train, name="neck")
+        neck = Neck(
+            shape.neck_width, shape.neck_depth, 4, True, _NECK_OUTPUTS, 0.1, self.train, self.attend, name="neck"
+        )
         context = neck(features[..., shape.width :], aspect)
         decoder = Decoder(shape.decoder_width, shape.finishes, self.dtype, name="decoder")
         room, visible = decoder(features, context, pixels)

@@ -17,9 +17,15 @@ Params = dict[str, Any]
 
 
 def starting_params(config: ConfigDict, shape: Architecture) -> Params:
-    """Those of another scene network, or else DINOv2's for the encoder."""
-    if config.start_from:
-        return jax.device_get(SceneModel.load(Path(config.start_from)).params)
+    """Those of another scene network, or else DINOv2's for the encoder. A network of another width gives its neck."""
+    if not config.start_from:
+        return _published(config, shape)
+    start = SceneModel.load(Path(config.start_from))
+    params = jax.device_get(start.params)
+    return params if start.shape.width == shape.width else _published(config, shape) | {"neck": params["neck"]}
+
+
+def _published(config: ConfigDict, shape: Architecture) -> Params:
     if not config.encoder.repository:
         return {}
     spec = EncoderSpec(config.encoder.repository, config.encoder.revision, shape.width, shape.heads, (shape.depth,))

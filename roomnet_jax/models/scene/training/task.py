@@ -10,6 +10,7 @@ from jaxtyping import Array
 from ml_collections import ConfigDict
 
 from roomnet_jax.errors import RoomNetError
+from roomnet_jax.models.dinov2 import attention
 from roomnet_jax.models.scene.model import SceneModel
 from roomnet_jax.models.scene.network import SceneNetwork, deepened
 from roomnet_jax.models.scene.shape import PATCH, Architecture
@@ -38,6 +39,8 @@ class SceneTask:
         )
         if self._network.dtype == jnp.bfloat16 and jax.default_backend() == "cpu":
             self._network = self._network.clone(dtype=jnp.float32, dot_general=products.dot_general)
+        if self._network.dtype == jnp.bfloat16 and attention.can_fuse():
+            self._network = self._network.clone(attend=attention.fused)
         self._start = starting_params(config, shape)
 
         self._validation = {
