@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
+import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -108,6 +109,7 @@ class _Batch:
     def _load(self) -> Predictor:
         predictor = loading.load(self._options.model, self._options.encoder, self._accelerator)
         predictor.choose_decoder(self._options.decoder, self._options.given)
+        _import_writer_meanwhile()
         return predictor
 
     def _task(self, photo: Path, folder: Path) -> Callable[[], Row]:
@@ -150,6 +152,12 @@ class _Batch:
         for code in row.get("warnings", "").split():
             if code in ALARMS or (has_length and row["scale"] == "unknown"):
                 _report(f"{row['photo']}: {REASONS[code]}")
+
+
+def _import_writer_meanwhile() -> None:
+    """trimesh takes a tenth of a photo's run to import, and a core is idle while the network starts."""
+    importlib.import_module("scipy.linalg")  # JAX needs it too, and two threads must not both be part-way through it.
+    threading.Thread(target=importlib.import_module, args=["roomnet_jax.export.glb"]).start()
 
 
 def _holding(out: Path) -> contextlib.AbstractContextManager[Any]:
