@@ -1,5 +1,5 @@
-# Python 3.11 or later. To choose one: make demo PYTHON=python3.13
-PYTHON ?= python3
+# The demo needs Python 3.14 or later. The rest needs 3.14, since Grain has no build for 3.15.
+PYTHON ?= $(shell python3.14 -c '' 2>/dev/null && echo python3.14 || echo python3)
 VENV ?= .venv
 OUT ?= results
 BIN := $(VENV)/bin
@@ -11,7 +11,7 @@ INSTALLED := $(VENV)/.installed
 demo: export ROOMNET_PHOTO := $(value PHOTO)
 demo: export ROOMNET_OUT := $(value OUT)
 unexport PHOTO OUT
-demo: $(INSTALLED)
+demo: $(BIN)/roomnet
 	@$(BIN)/roomnet predict --out="$$ROOMNET_OUT" $(if $(value PHOTO),-- "$$ROOMNET_PHOTO",--example)
 
 install: $(INSTALLED)
@@ -28,8 +28,14 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(INSTALLED): requirements.txt setup.cfg
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "roomnet-jax needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "roomnet-jax needs Python 3.14 or later. Name one, as in: make demo PYTHON=/path/to/python3.14")'
 	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/roomnet: setup.cfg | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
+
+$(INSTALLED): requirements.txt setup.cfg | $(BIN)/pip
+	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info >= (3, 15) and "Training and the tests need Python 3.14, since Grain has no build for 3.15. Install it, and delete $(VENV).")'
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	@touch $@

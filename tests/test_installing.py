@@ -4,6 +4,8 @@ import configparser
 import importlib.util
 import json
 import shutil
+import types
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -35,12 +37,15 @@ def commands(root, monkeypatch):
     cells = ["".join(cell["source"]) for cell in json.loads((root / "notebooks" / "train.ipynb").read_bytes())["cells"]]
     code = "\n".join(cell for cell in cells if '"pip"' in cell or "default_backend" in cell)
 
-    def run(package, *present):
+    def run(package, *present, version=(3, 14)):
         given = []
+        names = {"PACKAGE": str(package), "python": "python", "run": lambda *arguments: given.append(arguments)}
+        names["sys"] = types.SimpleNamespace(version_info=version)
+        names["subprocess"] = types.SimpleNamespace(run=lambda *_, **__: types.SimpleNamespace(returncode=1))
         with monkeypatch.context() as patch:
             patch.setattr(importlib.util, "find_spec", lambda name: name in present)
             patch.setattr(shutil, "which", lambda name: name in present)
-            exec(code, {"PACKAGE": str(package), "run": lambda *arguments: given.append(arguments)})
+            exec(code, names)
         return given
 
     return run
@@ -59,6 +64,13 @@ def test_the_notebook_upgrades_the_runtimes_plugin_with_jax(present, extras, com
     (*_, package, jax), _ = commands(root, *present)
     assert Requirement(package).url == root.resolve().as_uri() and Requirement(package).extras == {"train"}
     assert Requirement(jax).extras == extras
+
+
+def test_the_notebook_gets_python_3_14_where_the_runtime_has_another(commands, root, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    _, (*_, version, environment), _, (_, check) = commands(root, version=(3, 12))
+    assert version == (root / ".python-version").read_text().strip() and environment.parent == tmp_path
+    assert f"!{environment}/bin/python -m pip" in check
 
 
 def test_the_notebook_takes_a_git_url_with_or_without_its_prefix(commands):

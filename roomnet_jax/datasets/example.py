@@ -54,14 +54,14 @@ class Example:
     """The image's own file, if it should be stored as that rather than as a far larger PNG."""
 
     @classmethod
-    def of_room(cls, name: str, image: Photo, room: Room, **maps: Any) -> "Example":
+    def of_room(cls, name: str, image: Photo, room: Room, **maps: Any) -> Example:
         """An example whose camera, layout and, unless given, surfaces follow from its room."""
         layout = room.layout()
         maps.setdefault("surfaces", layout.draw())
         return cls(name, image, room.camera, room, layout, **maps)
 
     @classmethod
-    def of_plan(cls, name: str, image: Photo, camera: Camera, plan: Plan, **maps: Any) -> "Example":
+    def of_plan(cls, name: str, image: Photo, camera: Camera, plan: Plan, **maps: Any) -> Example:
         """It has a room and a layout only if a box explains all that the camera sees."""
         if room := plan.box(camera):
             return cls.of_room(name, image, room, plan=plan, **maps)

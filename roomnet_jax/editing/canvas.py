@@ -20,7 +20,7 @@ class Canvas(NamedTuple):
     """The upright photo inside `picture`."""
 
     @classmethod
-    def of(cls, found: Reconstruction, onto: photos.Source | None) -> "Canvas":
+    def of(cls, found: Reconstruction, onto: photos.Source | None) -> Canvas:
         picture = found.photo if onto is None else onto
         if not (isinstance(picture, np.ndarray) and picture.dtype == np.uint8 and picture.shape[2:] == (3,)):
             picture = photos.read(picture).pixels  # It would only copy an RGB array, which is slow for a large one.

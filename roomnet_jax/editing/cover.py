@@ -29,7 +29,7 @@ class Cover:
     nearest_solid: Indices
 
     @classmethod
-    def of(cls, matte: Matte, small: Photo, photo: Photo, share: UInt8[np.ndarray, "height width"]) -> "Cover":
+    def of(cls, matte: Matte, small: Photo, photo: Photo, share: UInt8[np.ndarray, "height width"]) -> Cover:
         """`matte` is for `small`. `share` is for `photo`, and says how much of it to take, from 0 to 255."""
         mask = matte > 0.5
         size, reach = size_of(photo), max(1, round(_BAND * max(mask.shape)))

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -29,7 +29,6 @@ _LEAST = 2e-4  # of the picture; an edit that covers less is a mistake
 _PREVIEW_PIXELS = 2.5e6
 _FINISHES = {each.name.lower(): each for each in Finish}
 
-T = TypeVar("T")
 Finishes = Iterable[str] | str
 
 
@@ -47,7 +46,7 @@ class _Recent:
         self._count = count
         self._answers: dict[tuple[Any, ...], Any] = {}
 
-    def __call__(self, find: Callable[..., T], *arguments: Any) -> T:
+    def __call__[T](self, find: Callable[..., T], *arguments: Any) -> T:
         answers = dict(self._answers)  # Another thread may be here too.
         answers[arguments] = answers.pop(arguments) if arguments in answers else find(*arguments)
         self._answers = dict(list(answers.items())[-self._count :])

@@ -43,6 +43,6 @@ def _rgb(colour: Any) -> np.ndarray:
         values = np.array(colour, float)
         if values.shape == (3,) and (values == values.round().clip(0, 255)).all():
             return values.astype(np.uint8)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise RoomNetError(f"A colour is a name, #rrggbb, or three whole numbers from 0 to 255, not {colour!r}.")

@@ -43,7 +43,7 @@ def place(masks: Masks, onto: photos.Source | None, layer: photos.Source, depth:
     rgba, framing = photos.read(layer, keep_alpha=True).pixels, canvas.framing
     try:
         metres = np.broadcast_to(np.asarray(depth, np.float32), rgba.shape[:2])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise RoomNetError("The depth is one number of metres, or an array of them of the layer's size.") from None
     if size_of(rgba) != framing.size:
         raise RoomNetError(f"The layer must have the picture's size of {framing.size[0]}×{framing.size[1]}.")

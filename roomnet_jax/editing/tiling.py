@@ -82,7 +82,7 @@ class Card(NamedTuple):
     down: Float[np.ndarray, "3"]
 
     @classmethod
-    def facing(cls, camera: Camera, foot: Float[np.ndarray, "3"], width: float, height_to_width: float) -> "Card":
+    def facing(cls, camera: Camera, foot: Float[np.ndarray, "3"], width: float, height_to_width: float) -> Card:
         across, down = plane_axes(unit(camera.rotation[:, 2] * (1, 0, 1))) * width
         return cls(foot, across, down * height_to_width)
 
@@ -104,7 +104,7 @@ class Card(NamedTuple):
         depth = 1 / np.maximum(a * columns + (b * rows[:, None] + c), 1e-6)
         return window, cv2.cvtColor(layer, cv2.COLOR_mRGBA2RGBA) if layer.size else layer, depth
 
-    def base(self, rgba: np.ndarray) -> "Card":
+    def base(self, rgba: np.ndarray) -> Card:
         """The part of the card above what stands on the floor, such as a plant's pot."""
         left, _, width, _ = cv2.boundingRect(np.ascontiguousarray(rgba[-max(1, len(rgba) // 4) :, :, 3]))
         shift = (left + width / 2) / rgba.shape[1] - 0.5

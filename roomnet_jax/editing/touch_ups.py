@@ -84,7 +84,7 @@ def _patch(touch_up: TouchUp, framing: Framing, size: tuple[int, int]) -> Patch:
 def _checked_stroke(where: Any, framing: Framing) -> np.ndarray:
     try:
         points = np.array(where, float, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.zeros(0)
     if points.shape[1:] != (2,) or not 0 < len(points) <= MOST_POINTS:
         raise RoomNetError(f"A stroke is a list of up to {MOST_POINTS} pixels (x, y), and a mask an array of booleans.")

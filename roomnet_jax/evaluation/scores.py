@@ -21,7 +21,7 @@ class Prediction(NamedTuple):
     layout: Layout | None
 
     @classmethod
-    def of(cls, layout: Layout) -> "Prediction":
+    def of(cls, layout: Layout) -> Prediction:
         return cls(layout.draw(), layout)
 
 

@@ -24,7 +24,7 @@ class Image(NamedTuple):
     instances: list[Instance]
 
     @classmethod
-    def of(cls, record: LayoutRecord) -> "Image":
+    def of(cls, record: LayoutRecord) -> Image:
         file_name = PureWindowsPath(record.image.path or "").name  # It takes either kind of slash.
         return cls(record, file_name, list(_instances(record)))
 

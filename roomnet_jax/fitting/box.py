@@ -61,13 +61,13 @@ class Fit:
         """Without the faces that are out of view."""
         return self._room_at(self.parameters)
 
-    def with_focal(self, focal: float) -> "Fit":
+    def with_focal(self, focal: float) -> Fit:
         """For a small change: nothing else moves."""
         parameters = np.array(self.parameters)
         parameters[FOCAL] = np.log(focal / np.hypot(*self.size))
         return dataclasses.replace(self, parameters=parameters)
 
-    def with_distances(self, distances: Sequence[float]) -> "Fit":
+    def with_distances(self, distances: Sequence[float]) -> Fit:
         """They are in the order of `room`'s. A face at infinity stays where it is."""
         own = Room(self.room.camera, tuple(distances)).turned(-self._quarter_turns).distances[: Face.BACK]
         parameters = np.array(self.parameters)

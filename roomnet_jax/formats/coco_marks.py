@@ -28,7 +28,7 @@ def is_untouched_file(coco: Json) -> bool:
         return info[_DIGEST] == _digest(body)
     try:
         return _is_export(coco) and len(untouched_images(coco)) == len(coco["images"])
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return False
 
 

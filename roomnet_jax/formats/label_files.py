@@ -71,7 +71,7 @@ def _points(value: Any, name: str) -> Points:
     problem = RoomNetError(f"{name} must be a list of [x, y] pairs of numbers")
     try:
         points = np.array(value, float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise problem from None
     if points.shape[1:] != (2,) or not (np.abs(points) < _FARTHEST).all():
         raise problem

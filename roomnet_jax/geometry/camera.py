@@ -82,12 +82,12 @@ class Camera:
     @classmethod
     def centred(
         cls, width: int, height: int, fov: float, yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0
-    ) -> "Camera":
+    ) -> Camera:
         """A camera with its principal point in the middle, and the horizontal field of view `fov`."""
         return cls(width, height, width / 2 / np.tan(fov / 2), (width - 1) / 2, (height - 1) / 2, yaw, pitch, roll)
 
     @classmethod
-    def of_numbers(cls, size: tuple[int, int], numbers: Float[np.ndarray, "5"], yaw: float = 0.0) -> "Camera":
+    def of_numbers(cls, size: tuple[int, int], numbers: Float[np.ndarray, "5"], yaw: float = 0.0) -> Camera:
         """The inverse of `numbers`, for a picture of this (width, height)."""
         log_focal, right, down, pitch, roll = np.asarray(numbers, float).tolist()
         width, height = size
@@ -162,11 +162,11 @@ class Camera:
         x, _, z = rays.T
         return np.angle((-z + 1j * x) * np.exp(1j * self.yaw))
 
-    def turned_to(self, rotation: Float[np.ndarray, "3 3"]) -> "Camera":
+    def turned_to(self, rotation: Float[np.ndarray, "3 3"]) -> Camera:
         """This camera with another rotation from camera to world."""
         yaw, roll = np.arctan2(rotation[0, 2], rotation[2, 2]), np.arctan2(rotation[1, 0], rotation[1, 1])
         return dataclasses.replace(self, yaw=yaw, pitch=-np.arcsin(rotation[1, 2]), roll=roll)
 
-    def mirrored(self) -> "Camera":
+    def mirrored(self) -> Camera:
         """The camera of the mirrored picture, in a world mirrored in x."""
         return dataclasses.replace(self, cx=self.width - 1 - self.cx, yaw=-self.yaw, roll=-self.roll)

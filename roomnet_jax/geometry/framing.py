@@ -54,7 +54,7 @@ class Framing:
         in_picture = np.array([inside.x + (inside.width - 1) / 2, inside.y + (inside.height - 1) / 2])
         return (np.array(self.view_size) - 1) / 2, in_picture
 
-    def scaled(self, size: tuple[int, int]) -> "Framing":
+    def scaled(self, size: tuple[int, int]) -> Framing:
         """For a copy of the picture at another (width, height)."""
         if not (region := self.region):
             return dataclasses.replace(self, size=size)
@@ -62,7 +62,7 @@ class Framing:
         (left, top), (right, bottom) = np.round(corners * size / self.size).astype(int).tolist()
         return Framing(size, Region(left, top, right - left, bottom - top), self.turns)
 
-    def for_copy(self, size: tuple[int, int]) -> "Framing":
+    def for_copy(self, size: tuple[int, int]) -> Framing:
         """As `scaled`, for a picture that a user gives."""
         (width, height), (own_width, own_height) = size, self.size
         if abs(width / own_width * own_height - height) > 2:

@@ -25,7 +25,7 @@ class Layout:
     keypoints: Points | None = None
 
     @classmethod
-    def from_keypoints(cls, width: int, height: int, room_type: int, keypoints: Points) -> "Layout":
+    def from_keypoints(cls, width: int, height: int, room_type: int, keypoints: Points) -> Layout:
         """The layout that keypoints describe. Its edges run on to the border where a keypoint stops short of it."""
         kind = ROOM_TYPES[room_type]
         ends = np.array(keypoints, float)
@@ -53,15 +53,15 @@ class Layout:
             ids[polygons.fill(rescale(polygon, self.size, (width, height)), width, height)] = surface
         return ids
 
-    def moved(self, move: Callable[[Points], Points], size: tuple[int, int]) -> "Layout":
+    def moved(self, move: Callable[[Points], Points], size: tuple[int, int]) -> Layout:
         """In a picture of another (width, height), where each point lies as `move` says."""
         surfaces = {surface: move(polygon) for surface, polygon in self.surfaces.items()}
         return Layout(*size, surfaces, self.type, None if self.keypoints is None else move(self.keypoints))
 
-    def resized(self, size: tuple[int, int]) -> "Layout":
+    def resized(self, size: tuple[int, int]) -> Layout:
         return self.moved(lambda points: rescale(points, self.size, size), size)
 
-    def mirrored(self) -> "Layout":
+    def mirrored(self) -> Layout:
         def flip(points: Points) -> Points:
             return points * (-1, 1) + (self.width - 1, 0)
 

@@ -39,7 +39,7 @@ class Plan:
     openings: tuple[Opening, ...] = ()
 
     @classmethod
-    def level(cls, corners: np.ndarray, floor: float, ceiling: float) -> "Plan":
+    def level(cls, corners: np.ndarray, floor: float, ceiling: float) -> Plan:
         return cls(corners, floor, np.array([(0, -1, 0, ceiling), NOWHERE]))
 
     @functools.cached_property

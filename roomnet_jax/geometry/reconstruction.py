@@ -38,7 +38,7 @@ class VisibleMaps:
     interpolate_normals: bool = True
     """False for normals that must keep their values when they are enlarged."""
 
-    def with_normals(self, maps: dict[str, Normals]) -> "VisibleMaps":
+    def with_normals(self, maps: dict[str, Normals]) -> VisibleMaps:
         """With another model's finished `normals`, and the maps that it made them from."""
         stages = {name: each for name, each in maps.items() if name != "normals"}
         return dataclasses.replace(self, normals=maps["normals"], stages=stages, interpolate_normals=False)

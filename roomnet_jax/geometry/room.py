@@ -126,20 +126,20 @@ class Room:
         nearness = (homogeneous @ self.inverse_depths().T).max(-1, keepdims=True)
         return homogeneous @ self.camera.pixel_to_ray.T / np.maximum(nearness, 1e-6)
 
-    def keeping(self, faces: set[int]) -> "Room":
+    def keeping(self, faces: set[int]) -> Room:
         """This room with every other face made unknown."""
         return Room(self.camera, tuple(d if face in faces else np.inf for face, d in enumerate(self.distances)))
 
-    def facing_front(self) -> "Room":
+    def facing_front(self) -> Room:
         """The same room, with the world turned by right angles so that yaw is within ±45°."""
         return self.turned(round(self.camera.yaw / (np.pi / 2)))
 
-    def turned(self, turns: int) -> "Room":
+    def turned(self, turns: int) -> Room:
         """The same room, with the world turned so that yaw is less by this many right angles."""
         camera = dataclasses.replace(self.camera, yaw=self.camera.yaw - turns * np.pi / 2)
         return Room(camera, (*self.distances[: Face.LEFT], *np.roll(self.distances[Face.LEFT :], turns).tolist()))
 
-    def mirrored(self) -> "Room":
+    def mirrored(self) -> Room:
         order = (Face.FLOOR, Face.CEILING, Face.RIGHT, Face.FRONT, Face.LEFT, Face.BACK)
         return Room(self.camera.mirrored(), tuple(self.distances[face] for face in order))
 

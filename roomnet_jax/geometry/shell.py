@@ -53,7 +53,7 @@ class Shell:
     """Whether its walls are those of a box."""
 
     @classmethod
-    def of_box(cls, room: Room) -> "Shell":
+    def of_box(cls, room: Room) -> Shell:
         faces, outlines = room.faces(), room.face_polygons()
         names = [*LEVEL_NAMES, *(surface for surface in faces if surface > Surface.CEILING)]
         planes, pieces = np.tile(NOWHERE, (len(names), 1)), []
@@ -63,7 +63,7 @@ class Shell:
         return cls(room.camera, planes, tuple(pieces), tuple(names))
 
     @classmethod
-    def of_walls(cls, camera: Camera, planes: Planes, bearings: Sequence[float], is_box: bool = False) -> "Shell":
+    def of_walls(cls, camera: Camera, planes: Planes, bearings: Sequence[float], is_box: bool = False) -> Shell:
         """One wall gives way to the next at each of the `bearings`, which rise to the right of the world's -z."""
         nearness = -planes[:, :3] @ camera.pixel_to_ray / planes[:, 3:]
         sides = [np.array([np.cos(each), 0, np.sin(each)]) @ camera.pixel_to_ray for each in bearings]

@@ -52,5 +52,5 @@ def read_record(path: Path) -> dict[str, Any]:
     """One of the hidden files in which a run notes what it wrote. Empty if it is missing or damaged."""
     try:
         return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}

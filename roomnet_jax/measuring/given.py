@@ -55,7 +55,7 @@ class Given:
 def _five_numbers(distance: Any) -> tuple[float, ...]:
     try:
         x1, y1, x2, y2, metres = (float(number) for part in distance for number in np.ravel(part))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise RoomNetError(f"The distance is five numbers, X1,Y1,X2,Y2,METRES, not {distance!r}.") from None
     if not np.hypot(x2 - x1, y2 - y1) >= _SHORTEST:
         raise RoomNetError(f"The distance's two points are in pixels, and must be at least {_SHORTEST} apart.")

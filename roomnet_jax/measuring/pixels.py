@@ -37,7 +37,7 @@ def visible_depth(found: Reconstruction) -> Float[np.ndarray, "height width"]:
 def checked(pixel: npt.ArrayLike, framing: Framing) -> Pixels:
     try:
         pixels = np.asarray(pixel, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pixels = np.zeros(0)
     if pixels.shape[-1:] != (2,):
         raise RoomNetError("A pixel is a pair of numbers, (x, y).")

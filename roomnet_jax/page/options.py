@@ -77,7 +77,7 @@ class Options:
     units: str
 
     @classmethod
-    def parse(cls, query: Mapping[str, str]) -> "Options":
+    def parse(cls, query: Mapping[str, str]) -> Options:
         check_names(query, (*_NUMBERS, "distance", "points", "edits", "name", "units"))
         with reading():
             numbers = {name: float(query[name].replace(",", ".")) for name in _NUMBERS if name in query}

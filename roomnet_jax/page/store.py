@@ -4,11 +4,9 @@ import asyncio
 import secrets
 import threading
 import time
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.exceptions import HTTPException
-
-T = TypeVar("T")
 
 
 class Store:
@@ -27,7 +25,7 @@ class Store:
             self._items[key := secrets.token_urlsafe(12)] = item, size, time.monotonic()
         return key
 
-    def get(self, key: str, kind: type[T]) -> T:
+    def get[T](self, key: str, kind: type[T]) -> T:
         with self._lock:
             self.sweep()
             if key not in self._items or not isinstance(self._items[key][0], kind):

@@ -29,7 +29,7 @@ class Features(NamedTuple):
     is_square: bool = False
 
     @classmethod
-    def of(cls, evidence: Evidence, shipped: SceneEvidence, fit: RoomFit) -> "Features":
+    def of(cls, evidence: Evidence, shipped: SceneEvidence, fit: RoomFit) -> Features:
         """What the picture is comes from the shipped network, since fine-tuning on rooms alone forgets all else."""
         layout = features.of_layout(evidence if isinstance(evidence, SceneEvidence) else shipped, fit.box, fit.shell)
         is_square = max(fit.box.size) < _SQUARE * min(fit.box.size)
@@ -51,7 +51,7 @@ class ConfidenceModel:
     """Of the shipped network whose summaries `picture` and `squashed` read."""
 
     @classmethod
-    def load(cls, location: Path) -> "ConfidenceModel":
+    def load(cls, location: Path) -> ConfidenceModel:
         with model_files.loading(location, model_files.CONFIDENCE) as (description, variables):
             return cls(description[model_files.CONFIDENCE], **variables, shipped_digest=description.get("shipped", ""))
 
@@ -65,7 +65,7 @@ class ConfidenceModel:
         return self.judge(Features.of(evidence, shipped, fit))
 
     def judge(self, features: Features) -> Verdict:
-        logits = np.append(features.picture, 1) @ self.picture
+        logits = np.r_[features.picture, 1] @ self.picture
         is_ordinary = np.exp(logits[0] - np.logaddexp.reduce(logits))
         is_good = _chance(features.layout, self.good)
         if is_ordinary < TRUSTED:
@@ -78,4 +78,4 @@ class ConfidenceModel:
 
 
 def _chance(inputs: Float[np.ndarray, " features"], weights: Float[np.ndarray, " features+1"]) -> float:
-    return (1 + np.tanh(np.append(inputs, 1) @ weights / 2)) / 2
+    return (1 + np.tanh(np.r_[inputs, 1] @ weights / 2)) / 2

@@ -38,7 +38,7 @@ class Grid(NamedTuple):
     metres_per_unit: float
 
     @classmethod
-    def over(cls, outline: polygons.Points, metres_per_unit: float) -> "Grid":
+    def over(cls, outline: polygons.Points, metres_per_unit: float) -> Grid:
         extent = np.ptp(outline, axis=0)
         step = max(_CELL / metres_per_unit, extent.max() / _MOST_CELLS)
         columns, rows = np.maximum(np.ceil(extent / step).astype(int), 2).tolist()

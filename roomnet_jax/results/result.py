@@ -100,7 +100,7 @@ class Result(LayoutRecord):
         room_height: float | None = None,
         wall_distance: float | None = None,
         distance: Any = None,
-    ) -> "Result":
+    ) -> Result:
         """The same room with its metres resting on another length, or with none on the picture."""
         given = Given(camera_height, room_height, wall_distance, distance)
         return make_result(self.reconstruction, given, self.image.path, self.model)

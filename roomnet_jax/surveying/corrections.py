@@ -23,7 +23,7 @@ def with_corners(room: WholeRoom, corners: Any, metres_per_unit: float) -> Whole
     """Each opening stays where it is along its wall, as far as the wall still reaches."""
     try:
         points = np.array(corners, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.zeros(0)
     if points.shape != room.corners.shape or not (np.abs(points) < _FARTHEST).all():
         raise RoomNetError(f"Give all {len(room.corners)} corners, each as (x, z) in metres.")
@@ -64,7 +64,7 @@ def _opening(room: WholeRoom, fields: Any, metres_per_unit: float) -> Opening:
         wall, kind, *metres = fields
         start, end, bottom, top = (float(each) / metres_per_unit for each in metres)
         opening = Opening(range(1, len(room.walls) + 1).index(wall), _KINDS[kind], start, end, bottom, top)
-    except (TypeError, ValueError, KeyError):
+    except TypeError, ValueError, KeyError:
         raise RoomNetError(
             f"An opening is (a wall's id, 'door' or 'window', start, end, bottom, top), not {fields!r}."
         ) from None

@@ -35,12 +35,12 @@ class Survey(RoomRecord):
         room_height: float | None = None,
         wall_distance: float | None = None,
         distance: Any = None,
-    ) -> "Survey":
+    ) -> Survey:
         """The same room with its metres resting on another length, or with none on the pictures."""
         given = Given(camera_height, room_height, wall_distance, distance)
         return make_survey(self.findings, Known(given, wall_length), self.model)
 
-    def corrected(self, *, corners: Any = None, openings: Any = None) -> "Survey":
+    def corrected(self, *, corners: Any = None, openings: Any = None) -> Survey:
         """With other `corners`, or with other `openings`, each as (a wall's id, its kind, start, end, bottom, top).
 
         They are in this survey's metres. A length that was given still holds.

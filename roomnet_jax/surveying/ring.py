@@ -49,7 +49,7 @@ class Ring(NamedTuple):
     def are_parallel(self, left: int, right: int) -> bool:
         return bool(abs(np.sin(self.headings[left] - self.headings[right])) < np.sin(_PARALLEL))
 
-    def without(self, wall: int) -> "Ring":
+    def without(self, wall: int) -> Ring:
         """The wall before it takes its place."""
         ends = np.delete(self.ends, wall)
         if wall == 0:

@@ -89,7 +89,7 @@ def _checked_wall(known: Known, room: WholeRoom) -> tuple[int, float]:
         raise RoomNetError("One length sets the scale: give a wall's length or another, and not both.")
     try:
         number, metres = known.wall_length
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise RoomNetError(f"A wall's length is its id and its metres, not {known.wall_length!r}.") from None
     if number not in range(1, len(room.walls) + 1):
         raise RoomNetError(f"There is no wall {number!r}. The plan has walls 1 to {len(room.walls)}.")

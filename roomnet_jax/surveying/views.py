@@ -29,10 +29,10 @@ class View:
     position: Float[np.ndarray, "3"] = dataclasses.field(default_factory=functools.partial(np.zeros, 3))
 
     @classmethod
-    def at_usual_height(cls, photo: Photo, evidence: SceneEvidence, segments: Segments, camera: Camera) -> "View":
+    def at_usual_height(cls, photo: Photo, evidence: SceneEvidence, segments: Segments, camera: Camera) -> View:
         return cls(photo, evidence, segments, camera, float(np.log(CAMERA.metres / evidence.metres_per_unit(0))))
 
-    def turned(self, angle: float) -> "View":
+    def turned(self, angle: float) -> View:
         """To the left, on the spot."""
         return dataclasses.replace(self, camera=dataclasses.replace(self.camera, yaw=self.camera.yaw + angle))
 

@@ -40,7 +40,7 @@ class Material:
     glow: float = 0
     optics: Optics = Optics.OPAQUE
 
-    def labelled(self, label: Label) -> "Material":
+    def labelled(self, label: Label) -> Material:
         return dataclasses.replace(self, label=label)
 
 

@@ -107,7 +107,7 @@ def _camera(folder: Path, entry: Entry, size: tuple[int, int]) -> Camera:
     content = label_files.read_json(path)
     try:
         fx, fy, cx, cy = (float(content[key]) for key in ("fx", "fy", "cx", "cy"))
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         raise RoomNetError(f"{path}: it needs four numbers, as in {form}") from None
     centred = all(abs(middle / side - 0.5) < 0.15 for middle, side in zip((cx, cy), size, strict=True))
     if not (centred and 0.1 < fx / size[0] < 10 and math.isclose(fx, fy, rel_tol=0.03)):

@@ -28,13 +28,13 @@ class EdgeModel:
     variables: dict[str, Any]
 
     @classmethod
-    def load(cls, location: Path) -> "EdgeModel":
+    def load(cls, location: Path) -> EdgeModel:
         with model_files.loading(location, model_files.EDGES) as (description, variables):
             return cls(description[model_files.EDGES], variables)
 
     @classmethod
     @functools.cache
-    def shipped(cls) -> "EdgeModel":
+    def shipped(cls) -> EdgeModel:
         return cls.load(model_files.SHIPPED / "edges.safetensors")
 
     def settle(self, fit: Fit, photo: Photo, furniture: Float[np.ndarray, "rows columns"] | None = None) -> Fit:

@@ -54,7 +54,7 @@ class FrozenModel(RoomNetModel):
     encode: Callable[[Any], Any] | None = None
 
     @classmethod
-    def load(cls, location: Path, encoder_folder: Path | None = None) -> "FrozenModel":
+    def load(cls, location: Path, encoder_folder: Path | None = None) -> FrozenModel:
         spec, variables = specs.load(location, FrozenSpec)
         encode = Encoder(spec.encoder, spec.input_size, encoder_folder) if spec.encoder else None
         return cls(spec, jax.device_put(variables), encode)

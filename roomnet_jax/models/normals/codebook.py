@@ -18,7 +18,7 @@ class Codebook:
         self._corners = np.eye(len(self.words), dtype=np.float32)[self.triangles].sum(1)
 
     @classmethod
-    def learn(cls, normals: Normals, size: int) -> "Codebook":
+    def learn(cls, normals: Normals, size: int) -> Codebook:
         """By k-means on some of the normals that are known. The same normals give the same codebook."""
         rng = np.random.default_rng(0)
         sample = rng.choice(normals.reshape(-1, 3), 50_000).astype(float)

@@ -25,7 +25,7 @@ class Source(NamedTuple):
     room_normals: Normals
     """Of the room as if it were empty."""
 
-    def shrunk(self) -> "Source":
+    def shrunk(self) -> Source:
         """With no more detail than the global network can use."""
         normals, room_normals = (directions.resize(each, (40, 40)) for each in (self.normals, self.room_normals))
         return Source(self.camera, photos.resize(self.photo, (128, 128)), normals, room_normals)

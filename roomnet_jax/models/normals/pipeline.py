@@ -66,7 +66,7 @@ class Pipeline:
     """The global and local networks never saw one training room in this many."""
 
     @classmethod
-    def load(cls, location: Path) -> "Pipeline":
+    def load(cls, location: Path) -> Pipeline:
         with model_files.loading(location, model_files.NORMALS) as (description, variables):
             stages = [Stage(**fields) for fields in description[model_files.NORMALS]]
             networks = {stage.name: Network(stage, jax.device_put(variables[stage.name])) for stage in stages}

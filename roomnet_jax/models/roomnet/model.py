@@ -27,7 +27,7 @@ class RoomNetModel:
     network: type[RoomNet] = dataclasses.field(default=RoomNet, kw_only=True)
 
     @classmethod
-    def load(cls, location: Path) -> "RoomNetModel":
+    def load(cls, location: Path) -> RoomNetModel:
         spec, variables = specs.load(location)
         return cls(spec, jax.device_put(variables))
 

@@ -42,7 +42,7 @@ class SceneModel:
         self._batcher = Batcher(self._forward, 1 if compilation.platform() == "cpu" else _BATCH)
 
     @classmethod
-    def load(cls, location: Path = model_files.SHIPPED) -> "SceneModel":
+    def load(cls, location: Path = model_files.SHIPPED) -> SceneModel:
         with model_files.loading(location, model_files.SCENE) as (description, variables):
             return cls(Architecture(**description[model_files.SCENE]), variables["params"])
 

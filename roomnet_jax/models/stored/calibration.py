@@ -48,7 +48,7 @@ class CalibratedModel:
     def assess(self, evidence: Any, shipped: Any, fit: RoomFit) -> Verdict:
         features = np.append(_features(evidence, fit.box), 1)
         room_type = fit.box.room.layout().type
-        kinds = scipy.special.softmax(np.append(evidence.embedding, 1) @ self.matrices["scene"])
+        kinds = scipy.special.softmax(np.r_[evidence.embedding, 1] @ self.matrices["scene"])
         is_box = scipy.special.expit(-features @ self.matrices["not_a_box"])
         offset = self.matrices["good_by_type"][-1 if room_type is None else room_type]
         is_good = scipy.special.expit(features @ self.matrices["good"] + offset)

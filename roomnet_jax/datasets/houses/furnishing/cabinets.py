@@ -23,7 +23,7 @@ class Style:
     """Half of its length."""
 
     @classmethod
-    def random(cls, room: Room, label: Class) -> "Style":
+    def random(cls, room: Room, label: Class) -> Style:
         front = room.dice.pick("flat", "framed", "framed", "raised")
         return cls(room.materials.joinery(label), room.materials.metal(label), front, room.dice.pick(0.012, 0.06, 0.06))
 

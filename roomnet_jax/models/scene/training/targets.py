@@ -34,12 +34,12 @@ class RoomTargets(NamedTuple):
     weight: Any
 
     @classmethod
-    def unknown(cls, side: int) -> "RoomTargets":
+    def unknown(cls, side: int) -> RoomTargets:
         grid = side // ROOM_STRIDE
         return cls(_zeros(grid, 3), _zeros(grid, 3), _zeros(grid, 3), _zeros(grid), _zeros(grid))
 
     @classmethod
-    def of_planes(cls, ids: np.ndarray, planes: Planes, camera: Camera, barrel: float = 0) -> "RoomTargets":
+    def of_planes(cls, ids: np.ndarray, planes: Planes, camera: Camera, barrel: float = 0) -> RoomTargets:
         """From the plane under each pixel of the square."""
         grid = len(ids) // ROOM_STRIDE
         maps = plane_maps(ids, planes[:, :3] @ camera.rotation, grid, EDGE_BLUR)
@@ -49,7 +49,7 @@ class RoomTargets(NamedTuple):
         return cls(*_halves(*maps, depth, np.ones_like(depth)))
 
     @classmethod
-    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> "RoomTargets":
+    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> RoomTargets:
         maps = (labels[f"room_{name}"] for name in ("classes", "edges", "normals", "depth"))
         return cls(*_halves(*(_resized(each, side // ROOM_STRIDE) for each in (*maps, weight))))
 
@@ -62,14 +62,14 @@ class SurfaceTargets(NamedTuple):
     weight: Any
 
     @classmethod
-    def unknown(cls, side: int) -> "SurfaceTargets":
+    def unknown(cls, side: int) -> SurfaceTargets:
         grid = side // VISIBLE_STRIDE
         return cls(_zeros(grid, 3), _zeros(grid), _zeros(grid))
 
     @classmethod
     def measured(
         cls, normals: np.ndarray, depth: np.ndarray, camera: Camera, side: int, is_sharp: bool
-    ) -> "SurfaceTargets":
+    ) -> SurfaceTargets:
         """A sensor's edges are rough. They are left out, so that rendered rooms teach all edges."""
         grid = side // VISIBLE_STRIDE
         is_known = _resized(depth > 0, grid) > 0.99
@@ -83,7 +83,7 @@ class SurfaceTargets(NamedTuple):
         return cls(*_halves(normals, log_depth - camera.log_focal, weight))
 
     @classmethod
-    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> "SurfaceTargets":
+    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> SurfaceTargets:
         maps = directions.unit(labels["normals"]), labels["depth"], weight
         return cls(*_halves(*(_resized(each, side // VISIBLE_STRIDE) for each in maps)))
 
@@ -96,12 +96,12 @@ class ClassTargets(NamedTuple):
     weight: Any
 
     @classmethod
-    def unknown(cls, side: int) -> "ClassTargets":
+    def unknown(cls, side: int) -> ClassTargets:
         ids = np.broadcast_to(np.uint8(0), (side, side))
         return cls(ids, ids, _zeros(side // VISIBLE_STRIDE))
 
     @classmethod
-    def labelled(cls, classes: np.ndarray, finishes: np.ndarray, side: int, is_sharp: bool) -> "ClassTargets":
+    def labelled(cls, classes: np.ndarray, finishes: np.ndarray, side: int, is_sharp: bool) -> ClassTargets:
         classes, finishes = (photos.resize_ids(each, (side, side)) for each in (classes, finishes))
         weight = np.ones((side, side))
         if not is_sharp:
@@ -109,7 +109,7 @@ class ClassTargets(NamedTuple):
         return cls(classes, finishes, *_halves(_resized(weight, side // VISIBLE_STRIDE)))
 
     @classmethod
-    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> "ClassTargets":
+    def of_teacher(cls, labels: dict[str, np.ndarray], weight: np.ndarray, side: int) -> ClassTargets:
         """A teacher that gives no finishes has not learnt sharp outlines either."""
         grid = side // VISIBLE_STRIDE
         classes = _likeliest(labels["classes"], side)
