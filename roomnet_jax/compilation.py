@@ -86,6 +86,8 @@ def jit(*returns: type, on_cpu: bool = False) -> Callable[[Callable[..., Any]], 
         def traced(tree: Any, shapes: tuple[Any, ...], static: tuple[Any, ...], target: str) -> Callable[..., Any]:
             flat = jax.jit(lambda *leaves: function(*tree.unflatten(leaves), **dict(static)))
             if _folder is None:
+                import flax  # noqa: F401  # Imported while tracing, it changes JAX's settings, and all is compiled again.
+
                 return flat
             key = function.__module__, function.__name__, target, tree, shapes, static
             path = _folder / f"{_name(key)}.trace"

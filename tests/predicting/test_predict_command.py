@@ -18,11 +18,24 @@ from roomnet_jax import cli
 from roomnet_jax.errors import run_command
 from roomnet_jax.io import files, model_files
 from roomnet_jax.io.photos import EXAMPLE
+from roomnet_jax.models.scene.model import SceneModel
 from roomnet_jax.results import folders
 
 
+@pytest.fixture(scope="module")
+def noise_outputs():
+    return SceneModel.load().outputs(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8))
+
+
 @pytest.fixture
-def predict(tiny_run, tmp_path, monkeypatch):
+def predict(tiny_run, noise_outputs, tmp_path, monkeypatch):
+    """The shipped network would try each picture of noise every way up, so it gives one answer to them all."""
+    own = SceneModel.outputs
+
+    def outputs(model, photo, **options):
+        return noise_outputs if len(photo) <= 32 else own(model, photo, **options)
+
+    monkeypatch.setattr(SceneModel, "outputs", outputs)
     monkeypatch.chdir(tmp_path)
     return lambda *inputs, out="out": cli.main(["predict", *inputs, "--out", out, "--model", str(tiny_run)])
 
