@@ -25,9 +25,9 @@ def get_config(option: str = "") -> ConfigDict:
         {
             "task": "scene",
             "model": dataclasses.asdict(Architecture(finishes=True)),
-            # The encoder starts from these weights, unless `start_from` is a scene network's run or "shipped".
+            # The encoder starts from these weights, unless `start_from` is a scene network of the same width.
             "encoder": {"repository": "facebook/dinov2-small", "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056"},
-            "start_from": "shipped",
+            "start_from": "shipped",  # Or a run's folder, or nothing. A network of another width gives its neck alone.
             "drop_path": 0.03,
             "data": {
                 # Each data set or folder, with its share of the views. The shares need not add up to anything.
