@@ -20,7 +20,7 @@ from roomnet_jax.io import colours
 
 Photo = UInt8[np.ndarray, "height width 3"]
 PathLike = str | os.PathLike[str]
-Source = PathLike | bytes | IO[bytes] | Image.Image | np.ndarray
+type Source = PathLike | bytes | IO[bytes] | Image.Image | np.ndarray
 
 EXAMPLE = Path(__file__).parents[1] / "example.jpg"
 MAX_MEGAPIXELS = 250
