@@ -179,9 +179,9 @@ def test_a_mistake_gets_a_plain_message(change, message, tmp_path):
         main.main(["--config=configs/scene.py:tiny", f"--workdir={tmp_path}", f"--config.{change}"])
 
 
-def test_a_network_of_another_width_gives_its_neck_alone(tiny):
-    config, _ = flags.parse(["--config=configs/scene.py:tiny", f"--config.start_from={tiny}"])
-    start = SceneModel.load(tiny)
+def test_a_network_of_another_width_gives_its_neck_alone():
+    config, _ = flags.parse(["--config=configs/scene.py:tiny", "--config.start_from=shipped"])
+    start = SceneModel.load()
     assert starting_params(config, start.shape).keys() == start.params.keys()
     wider = starting_params(config, dataclasses.replace(start.shape, width=16))
     jax.tree.map(np.testing.assert_array_equal, wider, {"neck": start.params["neck"]})
