@@ -5,6 +5,8 @@ picture are fractions of its diagonal, measured from its centre. Cells come last
 several times better.
 """
 
+import functools
+
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -52,7 +54,8 @@ def maps(parameters: Parameters, faces: Float[Array, "5 cells"]) -> Float[Array,
 
 
 def log_depth(parameters: Parameters, points: Float[Array, "2 cells"]) -> Float[Array, " cells"]:
-    nearness = _at(inverse_depths(parameters), points).max(0)
+    # The derivative of `.max(0)` counts the values that equal it, which is 0 where XLA rounds them another way.
+    nearness = functools.reduce(jnp.maximum, _at(inverse_depths(parameters), points))
     return -jnp.log(jnp.maximum(nearness, 1e-3))
 
 

@@ -1,6 +1,7 @@
 import dataclasses
 
 import cv2
+import jax
 import numpy as np
 import pytest
 
@@ -41,6 +42,14 @@ def test_without_the_priors_pull_a_full_view_gives_back_the_camera_and_the_propo
     angles = [fitted.camera.horizontal_fov, fitted.camera.yaw, fitted.camera.pitch, fitted.camera.roll]
     np.testing.assert_allclose(np.degrees(angles), [80, 12, -6, 2], atol=1)
     np.testing.assert_allclose(np.divide(fitted.distances, fitted.distances[0]) * 1.5, room.distances, rtol=0.03)
+
+
+def test_the_depths_derivative_does_not_depend_on_how_the_compiler_rounds():
+    parameters = np.float32([-0.7, 0, 0, -0.12, 0.01, -0.16, 0.7, 0.2, 0.5, 0.8, 1.2])
+    points = np.random.default_rng(0).uniform(-0.3, 0.3, (2, 400)).astype("f4")
+    derivative = jax.jacfwd(soft_room.log_depth)
+    unoptimised = jax.jit(derivative, compiler_options={"xla_backend_optimization_level": 0})
+    np.testing.assert_allclose(unoptimised(parameters, points), derivative(parameters, points), atol=1e-4)
 
 
 def test_the_photos_lines_straighten_leaning_maps():
