@@ -44,15 +44,24 @@ def data_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def compiled(tmp_path_factory):
-    """Keeps the commands out of the user's own cache, and compiles each function once for all tests."""
-    folder = str(tmp_path_factory.mktemp("compiled"))
+def compiled(tmp_path_factory, worker_id):
+    """Keeps the commands out of the user's own cache, and compiles each function once for all tests and workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = str((own.parent if worker_id != "master" else own) / "compiled")
     jax.config.update("jax_compilation_cache_dir", folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", huggingface_hub.constants.HF_HOME)  # It would follow XDG_CACHE_HOME.
         patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
         patch.setenv("XDG_CACHE_HOME", folder)
         yield
+
+
+@pytest.fixture
+def unoptimised():
+    """Halves the time to compile a gradient, which is nearly all the time that a tiny network takes."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture(scope="session")

@@ -114,6 +114,7 @@ def test_depth_and_classes_by_hand():
     assert classes.summary() == {"class_accuracy": 50, "wall_iou": 25, "openings_taken_for_wall": 50}
 
 
+@pytest.mark.slow
 def test_several_models_get_one_table_with_paired_differences(evaluate, tiny_run, tmp_path, capsys):
     shutil.copytree(tiny_run / "model", "copy")
     alone = evaluate("--model", "copy")["pixel_error"]

@@ -227,19 +227,16 @@ def test_an_edited_layout_is_kept_until_it_is_deleted(predict, capsys):
     assert sources() == {"a": "a.jpg"}
 
 
-@pytest.mark.parametrize("moves_before_the_kill", range(6))
-def test_a_kill_leaves_a_folder_whole_or_absent_and_loses_nothing(moves_before_the_kill, predict, monkeypatch):
+def test_a_kill_leaves_a_folder_whole_or_absent_and_loses_nothing(predict, monkeypatch):
     make("a.jpg")
     predict("a.jpg")
     Path("out/a/notes.txt").write_text("mine")
-    Image.new("RGB", (50, 40)).save("a.jpg")
-    moves = []
+    Image.new("RGB", (50, 30)).save("a.jpg")
+    as_a_kill_left_it = []
 
     def or_kill(move):
         def moved(source, target):
-            if len(moves) == moves_before_the_kill:
-                shutil.copytree("out", "as the kill left it")
-            moves.append(target)
+            as_a_kill_left_it.append(shutil.copytree("out", f"killed {len(as_a_kill_left_it)}"))
             return move(source, target)
 
         return moved
@@ -248,11 +245,15 @@ def test_a_kill_leaves_a_folder_whole_or_absent_and_loses_nothing(moves_before_t
         patch.setattr(Path, "rename", or_kill(Path.rename))
         patch.setattr(Path, "replace", or_kill(Path.replace))
         predict("a.jpg")
-    folder = Path("as the kill left it/a")
-    if folder.exists():
-        assert {Image.open(folder / name).size for name in ("surfaces.png", "overlay.jpg")} == {(32, 24)}
-    assert predict("a.jpg", out=str(folder.parent)) == 0
-    assert (folder / "notes.txt").read_text() == "mine" and Image.open(folder / "surfaces.png").size == (50, 40)
+    assert len(as_a_kill_left_it) >= 6
+    for out in as_a_kill_left_it:
+        folder = Path(out, "a")
+        if folder.exists():
+            image = json.loads((folder / "layout.json").read_text())["image"]
+            sizes = {Image.open(folder / name).size for name in ("surfaces.png", "overlay.jpg")}
+            assert sizes == {(image["width"], image["height"])}
+        assert predict("a.jpg", out=out) == 0
+        assert (folder / "notes.txt").read_text() == "mine" and Image.open(folder / "surfaces.png").size == (50, 30)
 
 
 def test_nothing_to_do_is_an_error(predict, capsys):

@@ -153,7 +153,10 @@ def test_mirroring_the_photo_negates_x(clean):
     assert np.median(angles(mirrored * (-1, 1, 1), clean.normals)) < 1.5
 
 
-@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "page", "rocket"])
+@pytest.mark.parametrize(
+    "name",
+    ["coffee", "page", *(pytest.param(each, marks=pytest.mark.slow) for each in ("astronaut", "camera", "rocket"))],
+)
 def test_a_picture_that_is_no_room_is_doubted_everywhere_and_gets_no_sizes(name, tmp_path, capsys):
     Image.fromarray(getattr(skimage.data, name)()).save(tmp_path / "a.png")
     assert cli.main(["predict", str(tmp_path / "a.png"), "--out", str(tmp_path)]) == 0

@@ -82,6 +82,7 @@ def outputs_and_gradients(network, params):
         return jax.jit(jax.grad(loss, has_aux=True))(params)
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_the_scan_is_equation_2_in_outputs_and_gradients(variables):
     expected = outputs_and_gradients(lambda params: equation_2(params, IMAGES), variables["params"])
     for remat in (False, True):

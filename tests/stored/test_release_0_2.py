@@ -37,6 +37,7 @@ def test_a_scene_network_without_finishes_gives_the_same_maps_and_no_finishes():
         pytest.param("finetune_photos", "finetune.py:photos", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.usefixtures("unoptimised")
 def test_an_unfinished_run_resumes_from_its_own_record(run, config, capsys):
     with pytest.raises(RoomNetError, match=rf"give --config=runs/{run}/config\.json"):
         main.main([f"--config=configs/{config}", f"--workdir=runs/{run}"])

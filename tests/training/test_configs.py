@@ -26,6 +26,7 @@ VARIANTS = [
     "name",
     [pytest.param(each, marks=[pytest.mark.slow] * (each != "mred_feedback")) for each in (*VARIANTS, "pretrained")],
 )
+@pytest.mark.usefixtures("unoptimised")
 def test_every_config_takes_a_step_that_moves_every_kernel(name):
     config, _ = flags.load_config(f"configs/{name}.py:tiny")
     config.optimiser.update(name="sgd", learning_rate=1.0, weight_decay=0.0)
@@ -104,9 +105,10 @@ def test_a_view_that_the_model_cannot_train_on_gets_a_plain_message(changes, mes
         main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *(f"--config.{c}" for c in changes)])
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_a_stem_trains_on_some_patches_predicts_at_a_larger_size_and_starts_the_whole_network(tmp_path, example):
-    changes = "--config.model.architecture.steps=0", "--config.data.kept_patches=5"
-    main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *changes])
+    changes = "model.architecture.steps=0", "data.kept_patches=5", "data.validation_limit=1"
+    main.main(["--config=configs/pretrained.py:tiny", f"--workdir={tmp_path}", *(f"--config.{c}" for c in changes)])
     stem = load(tmp_path).model
     assert stem(example.image).furniture.shape == (12, 12)
 
@@ -116,6 +118,7 @@ def test_a_stem_trains_on_some_patches_predicts_at_a_larger_size_and_starts_the_
     assert "enc4" in started["core"] and "enc4" not in stem.variables["params"]["core"]
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_the_edge_finder_trains_and_takes_the_shipped_ones_place(tmp_path):
     main.main(["--config=configs/pretrained_edges.py:tiny", f"--workdir={tmp_path}"])
     assert load(tmp_path).edges.width == 4
