@@ -7,6 +7,7 @@ the validation rooms. Each difference from the first variant has a 95% interval,
 """
 
 import argparse
+import functools
 import subprocess
 import sys
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from roomnet_jax.datasets.example import Example
 from roomnet_jax.evaluation import scores
 from roomnet_jax.evaluation.baseline import mean_layout
 from roomnet_jax.models.roomnet.model import RoomNetModel
+from roomnet_jax.training.common import predict_layout
 from roomnet_jax.training.flags import load_config
 
 VARIANTS = ("mred", "basic", "mred_2", "mred_last_step")
@@ -75,8 +77,7 @@ def main() -> None:
 
 
 def predictor(workdir: Path) -> Callable[[Example], scores.Prediction]:
-    model = RoomNetModel.load(workdir)
-    return lambda example: scores.Prediction.of(model(example.image).layouts[model.spec.decoder])
+    return functools.partial(predict_layout, RoomNetModel.load(workdir))
 
 
 def measure(examples: list[Example], predict: Callable[[Example], scores.Prediction]) -> list[np.ndarray]:

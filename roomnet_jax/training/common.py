@@ -83,19 +83,19 @@ def start_from(variables: Variables, start: Variables | None, name: str) -> Vari
     return traverse_util.unflatten_dict(own | matching)
 
 
-def validate_layouts(sets: dict[str, list[Example]], model: Model) -> Validation:
+def predict_layout(model: Model, example: Example) -> scores.Prediction:
     """With the model's own decoder."""
+    evidence, decoder = model(example.image), model.decoders[0]
+    if isinstance(evidence, KeypointEvidence) and decoder != "box":
+        return scores.Prediction.of(evidence.layouts[decoder])
+    fit = fit_room(evidence, example.image)
+    return scores.Prediction(fit.shell.surface_ids(), fit.box.room.layout())
 
-    def score(example: Example) -> scores.Score:
-        evidence, decoder = model(example.image), model.decoders[0]
-        if isinstance(evidence, KeypointEvidence) and decoder != "box":
-            return scores.score(example, scores.Prediction.of(evidence.layouts[decoder]))
-        fit = fit_room(evidence, example.image)
-        return scores.score(example, scores.Prediction(fit.shell.surface_ids(), fit.box.room.layout()))
 
+def validate_layouts(sets: dict[str, list[Example]], model: Model) -> Validation:
     scalars: dict[str, float] = {}
     for name, examples in sets.items():
-        summary = scores.summarise([score(example) for example in examples])
+        summary = scores.summarise([scores.score(each, predict_layout(model, each)) for each in examples])
         scalars |= {f"{name}/{measure}": each.mean for measure, each in summary.items() if "gaps" not in measure}
     return Validation(float(np.mean([scalars[f"{name}/pixel_error"] for name in sets])), scalars, {})
 
