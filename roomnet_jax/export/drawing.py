@@ -37,8 +37,7 @@ class Drawing:
     def label(self, ends: Points, inwards: np.ndarray, text: str) -> None:
         """Along a wall, on its outer side."""
         ends = self._placed(ends)
-        angle = (np.degrees(np.arctan2(*(ends[1] - ends[0])[::-1])) + 90) % 180 - 90
-        self._shapes.append(_text(ends.mean(0) - 20 * inwards, text, angle))
+        self._shapes.append(_text(ends.mean(0) - 20 * inwards, text, reading_angle(ends)))
 
     def camera(self, eye: np.ndarray, ahead: np.ndarray) -> None:
         tips = 26 / self.zoom * np.exp(1j * (np.arctan2(ahead[1], ahead[0]) + np.array([-0.5, 0.5])))
@@ -85,6 +84,12 @@ def _shape(tag: str, points: np.ndarray, style: str) -> str:
 
 def _line(ends: np.ndarray, colour: str, width: int, ends_as: str = "butt") -> str:
     return _shape("polyline", ends, f'stroke="{colour}" stroke-width="{width}" stroke-linecap="{ends_as}"')
+
+
+def reading_angle(ends: Points) -> float:
+    """The degrees by which text turns to lie along a line, and never upside down."""
+    x, y = ends[1] - ends[0]
+    return float((np.degrees(np.arctan2(y, x)) + 90) % 180 - 90)
 
 
 def _text(at: Sequence[float], text: str, angle: float = 0, anchor: str = "middle") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float
 
-from roomnet_jax.export.drawing import CAMERA, FLOOR, OPENINGS, WALL, Drawing, area_in, length_in
+from roomnet_jax.export.drawing import CAMERA, FLOOR, OPENINGS, WALL, Drawing, area_in, length_in, reading_angle
 from roomnet_jax.formats.room_json import RoomRecord, Wall
 
 _UNSEEN = "#b0b0b0"
@@ -56,7 +56,7 @@ def to_dxf(record: RoomRecord) -> str:
         for kind, span in _openings(wall, ends):
             frame = np.r_[span, span[::-1] - 0.1 * inwards]
             space.add_lwpolyline(frame * flip, close=True, dxfattribs={"layer": f"{kind.upper()}S"})
-        angle = (np.degrees(np.arctan2(*(np.diff(ends, axis=0)[0] * flip)[::-1])) + 90) % 180 - 90
+        angle = reading_angle(ends * flip)
         text = space.add_text(
             f"{wall.length_m:.2f}", height=_TEXT_HEIGHT, rotation=angle, dxfattribs={"layer": "LENGTHS"}
         )

@@ -1,7 +1,7 @@
 // What the 3D view draws. A part has a `picture`, and the `points` of its triangles, anticlockwise from inside the room.
 // Each point's place in the picture is (across, down, 1) times any factor.
 
-const dot = (a, b) => a.reduce((sum, each, i) => sum + each * b[i], 0);
+import { dot } from "./numbers.js";
 
 // A photo's layout, with the picture projected onto it from the photo's camera.
 export function ofLayout({ camera, image, floor, walls, ceiling }, picture) {

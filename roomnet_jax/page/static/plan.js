@@ -1,6 +1,7 @@
 // A whole room's plan, whose corners, doors and windows move by pointer or by the arrow keys. Lengths are in metres.
 
 import { length } from "./lengths.js";
+import { clamp } from "./numbers.js";
 
 const STEP = 0.02, NARROWEST = 0.1;
 const ARROWS = { ArrowLeft: [-STEP, 0], ArrowRight: [STEP, 0], ArrowUp: [0, -STEP], ArrowDown: [0, STEP] };
@@ -9,7 +10,6 @@ const minus = (a, b) => [a[0] - b[0], a[1] - b[1]];
 const along = (from, direction, share) => [from[0] + share * direction[0], from[1] + share * direction[1]];
 const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
 const unit = (a) => a.map((each) => each / Math.hypot(...a));
-const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
 // As the server takes them.
 export function openingsOf({ walls }) {

@@ -1,5 +1,7 @@
 // The 3D room, which turns and zooms.
 
+import { clamp, dot } from "./numbers.js";
+
 const VERTEX = `
   attribute vec3 point, inPicture; uniform mat4 view; varying vec3 place;
   void main() { place = inPicture; gl_Position = view * vec4(point, 1); }`;
@@ -11,8 +13,6 @@ const KEYS = {
   ArrowLeft: [-0.1, 0, 1], ArrowRight: [0.1, 0, 1], ArrowUp: [0, -0.1, 1], ArrowDown: [0, 0.1, 1], "+": [0, 0, 0.9], "-": [0, 0, 1.1],
 };
 
-const dot = (a, b) => a.reduce((sum, each, i) => sum + each * b[i], 0);
-const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const byColumns = (rows) => [0, 1, 2, 3].flatMap((column) => rows.map((row) => row[column]));
 
 export class RoomView {

@@ -1,11 +1,11 @@
 // The photo on the page: its zoom, the marks on it, and pointing at it by mouse, touch or keyboard.
 
 import { length } from "./lengths.js";
+import { clamp } from "./numbers.js";
 import { wallName } from "./report.js";
 
 const ZOOMS = [1, 8], LETTER = 15, STEP = 0.02;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const middle = (corners) => [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);
 
 // How many pixels a metre is, for something that stands on the floor at this pixel.
