@@ -246,12 +246,11 @@ def test_a_kill_leaves_a_folder_whole_or_absent_and_loses_nothing(predict, monke
         patch.setattr(Path, "replace", or_kill(Path.replace))
         predict("a.jpg")
     assert len(as_a_kill_left_it) >= 6
-    for out in as_a_kill_left_it:
+    for moves, out in enumerate(as_a_kill_left_it):
         folder = Path(out, "a")
+        size = (32, 24) if moves < 6 else (50, 30)  # The sixth move puts the new folder in place.
         if folder.exists():
-            image = json.loads((folder / "layout.json").read_text())["image"]
-            sizes = {Image.open(folder / name).size for name in ("surfaces.png", "overlay.jpg")}
-            assert sizes == {(image["width"], image["height"])}
+            assert {Image.open(folder / name).size for name in ("surfaces.png", "overlay.jpg")} == {size}
         assert predict("a.jpg", out=out) == 0
         assert (folder / "notes.txt").read_text() == "mine" and Image.open(folder / "surfaces.png").size == (50, 30)
 
